@@ -1,0 +1,178 @@
+//! What a target did with a job.
+
+use crate::{Diagnostic, Language};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ran,
+    Compiled,
+    CompileError,
+    Crash,
+    Timeout,
+    Unsupported,
+    Unavailable,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ran => "ran",
+            Self::Compiled => "compiled",
+            Self::CompileError => "compile-error",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Unsupported => "unsupported",
+            Self::Unavailable => "unavailable",
+        }
+    }
+}
+
+/// What a target was doing when it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// Opening the device. The kernel has had no part in it yet.
+    Start,
+    /// From the user's language to the driver's, which is naga's work.
+    Translate,
+    Compile,
+    Run,
+    /// kerf's own code, for which no vendor is ever blamed.
+    Kerf,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Translate => "translate",
+            Self::Compile => "compile",
+            Self::Run => "run",
+            Self::Kerf => "kerf",
+        }
+    }
+}
+
+/// One tool that a kernel passes through.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// Name and version. Routes with an equal `tool` share that step, and can be wrong together.
+    pub tool: String,
+    /// The stages in which a failure can be this tool's.
+    pub stages: Vec<Stage>,
+    /// The language that it hands to the next step.
+    pub output: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub language: Language,
+    pub steps: Vec<Step>,
+    pub options: Vec<String>,
+}
+
+impl Route {
+    pub fn new(language: Language) -> Self {
+        Self { language, steps: Vec::new(), options: Vec::new() }
+    }
+
+    #[must_use]
+    pub fn through(mut self, tool: impl Into<String>, stages: &[Stage], output: Option<&str>) -> Self {
+        self.steps.push(Step { tool: tool.into(), stages: stages.to_vec(), output: output.map(Into::into) });
+        self
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.language.name())?;
+        for part in self.steps.iter().flat_map(|step| [Some(&step.tool), step.output.as_ref()]).flatten() {
+            write!(f, " > {part}")?;
+        }
+        if !self.options.is_empty() {
+            write!(f, " ({})", self.options.join(", "))?;
+        }
+        Ok(())
+    }
+}
+
+/// Why a correct target may hold something other than the reference does. Later is less certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Doubt {
+    /// It depends on float rounding, or on what the language leaves open about floats.
+    Rounding,
+    /// It depends on the order in which invocations reach an atomic.
+    AtomicOrder,
+}
+
+/// What the reference knows of one output buffer beyond its bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Certainty {
+    /// Whether the kernel stored anything in it.
+    pub written: bool,
+    /// Sorted, disjoint byte ranges. Every correct target has the reference's bytes outside of
+    /// them, but for padding and the sign of a float zero.
+    pub doubts: Vec<(std::ops::Range<usize>, Doubt)>,
+}
+
+impl Certainty {
+    pub fn doubt_at(&self, offset: usize) -> Option<Doubt> {
+        let next = self.doubts.partition_point(|(range, _)| range.end <= offset);
+        self.doubts.get(next).filter(|(range, _)| range.contains(&offset)).map(|(_, doubt)| *doubt)
+    }
+}
+
+/// An output buffer after the last pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contents {
+    pub name: String,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// Only the reference gives it.
+    pub certainty: Option<Certainty>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: Status,
+    pub route: Route,
+    /// Set for every status but `ran` and `compiled`.
+    pub stage: Option<Stage>,
+    /// Why it failed.
+    pub message: Option<String>,
+    /// What the tools printed.
+    pub log: String,
+    /// One for each of [`Job::outputs`](crate::Job::outputs), if it ran.
+    pub buffers: Vec<Contents>,
+    /// Undefined behaviour that the reference met.
+    pub undefined: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Outcome {
+    pub fn ran(route: Route, buffers: Vec<Contents>) -> Self {
+        Self {
+            status: Status::Ran,
+            route,
+            stage: None,
+            message: None,
+            log: String::new(),
+            buffers,
+            undefined: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn failed(route: Route, status: Status, stage: Stage, message: impl Into<String>) -> Self {
+        Self { status, stage: Some(stage), message: Some(message.into()), ..Self::ran(route, Vec::new()) }
+    }
+
+    /// The answer of a target that is not there.
+    pub fn unavailable(language: Language, message: impl Into<String>) -> Self {
+        Self::failed(Route::new(language), Status::Unavailable, Stage::Start, message)
+    }
+}
