@@ -57,6 +57,17 @@ pub struct Constant {
     pub bits: u64,
 }
 
+impl Constant {
+    /// The name by which WebGPU knows it.
+    pub fn key(&self) -> String {
+        self.id.map_or_else(|| self.name.clone(), |id| id.to_string())
+    }
+
+    pub fn value(&self) -> f64 {
+        self.scalar.to_f64(self.bits)
+    }
+}
+
 impl Job {
     /// The buffers that a target hands back.
     pub fn outputs(&self) -> impl Iterator<Item = &Buffer> {

@@ -21,7 +21,7 @@ const MIB: u64 = 1 << 20;
 pub const SOURCE_BYTES: Limit = Limit { most: 4 * MIB, unit: "bytes of source" };
 /// Brackets, blocks, types and calls inside one another.
 pub const NESTING: Limit = Limit { most: 256, unit: "levels of nesting" };
-/// All buffers of a case together, and all of its `expect` data together.
+/// All buffers of a case together.
 pub const BUFFER_BYTES: Limit = Limit { most: 512 * MIB, unit: "bytes of buffers" };
 /// All passes together.
 pub const INVOCATIONS: Limit = Limit { most: 1 << 28, unit: "invocations" };

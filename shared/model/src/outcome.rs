@@ -176,3 +176,17 @@ impl Outcome {
         Self::failed(Route::new(language), Status::Unavailable, Stage::Start, message)
     }
 }
+
+/// An outcome, and whether a worker that had run nothing before gave it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub outcome: Outcome,
+    pub fresh: bool,
+}
+
+impl From<Outcome> for Answer {
+    /// For an outcome in which no worker's history had a part.
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, fresh: true }
+    }
+}

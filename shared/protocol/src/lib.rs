@@ -1,1 +1,92 @@
+//! The messages between a client and a runner. This is the only crate that knows the wire.
+//!
+//! A connection opens with two JSON text frames, [`Hello`] and [`Greeting`]. Their `version` field
+//! and [`Greeting::Refused`] never change, so any two releases can tell each other of a version gap.
+//! Then come binary frames of MessagePack with named fields: [`Request`]s, and for each `Run` that
+//! is not cancelled one [`Reply`], in whatever order they finish.
 
+pub mod worker;
+
+use kerf_model::{Answer, Job, TargetInfo, TargetSpec, limits};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// Goes up with any change that an older peer would misread. A new optional field is not one.
+pub const VERSION: u32 = 1;
+
+/// Room for the largest job.
+pub const MOST_FRAME_BYTES: usize = (limits::BUFFER_BYTES.most + 2 * limits::SOURCE_BYTES.most) as usize;
+
+/// How many runs a client may have under way. The runner reads no further request until one ends.
+pub const MOST_RUNS_AT_ONCE: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    pub version: u32,
+    #[serde(default)]
+    pub token: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Greeting {
+    Welcome {
+        version: u32,
+        runner: String,
+        targets: Vec<TargetInfo>,
+    },
+    /// The runner closes the connection after it.
+    Refused {
+        version: u32,
+        message: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request {
+    /// `id` is the client's choice. With `fresh`, a worker that has run nothing takes the job.
+    Run {
+        id: u64,
+        target: TargetSpec,
+        job: Job,
+        fresh: bool,
+    },
+    Cancel {
+        id: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply {
+    Done {
+        id: u64,
+        answer: Box<Answer>,
+    },
+    /// The request was at fault, such as a job past a limit or a device name that fits several.
+    Rejected {
+        id: u64,
+        message: String,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a malformed message: {0}")]
+pub struct Malformed(String);
+
+pub fn to_text(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("messages have only string keys")
+}
+
+pub fn from_text<T: DeserializeOwned>(text: &str) -> Result<T, Malformed> {
+    serde_json::from_str(text).map_err(|error| Malformed(error.to_string()))
+}
+
+pub fn to_bytes(message: &impl Serialize) -> Vec<u8> {
+    rmp_serde::to_vec_named(message).expect("writing to memory does not fail")
+}
+
+pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    rmp_serde::from_slice(bytes).map_err(|error| Malformed(error.to_string()))
+}

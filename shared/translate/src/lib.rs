@@ -1,1 +1,63 @@
+//! naga's view of a kernel: its diagnostics, and its output in other languages.
+//!
+//! naga panics on some valid input, so call this only in a worker that can be restarted.
 
+mod emit;
+
+pub use emit::{Emission, EmitError, Format, emit};
+
+use kerf_model::{Diagnostic, Span};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use std::error::Error;
+
+/// naga as a step of a route. A test holds the version to the lock file.
+pub const NAGA: &str = "naga 31";
+
+/// What naga has against a WGSL kernel, if anything.
+pub fn check(source: &str) -> Result<(), Diagnostic> {
+    read(source).map(drop)
+}
+
+fn read(source: &str) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+        let labels = error
+            .labels()
+            .map(|(_, label)| label)
+            .filter(|label| !label.is_empty() && !error.message().contains(label));
+        let lines: Vec<&str> = [error.message()].into_iter().chain(labels).chain(error.notes()).collect();
+        Diagnostic::error(lines.join("\n")).at(error.labels().find_map(|(span, _)| span.to_range()).map(Span::from))
+    })?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
+        // The spans go from the whole function down to the expression at fault.
+        let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
+        Diagnostic::error(with_causes(error.as_inner())).at(innermost.map(Span::from))
+    })?;
+    Ok((module, info))
+}
+
+fn with_causes(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_named_version_is_the_locked_one() {
+        let locked = include_str!("../../../Cargo.lock").split("name = \"naga\"").nth(1).unwrap();
+        let major = locked.split(['"', '.']).nth(1).unwrap();
+        assert_eq!(NAGA, format!("naga {major}"));
+    }
+
+    #[test]
+    fn a_diagnostic_points_at_the_fault() {
+        for (source, fault) in
+            [("fn f() { let a = nowhere; }", "nowhere"), ("fn f() -> u32 { let a = 1.5f; return a; }", "1.5f")]
+        {
+            let span = check(source).unwrap_err().span.unwrap();
+            assert_eq!(&source[span.range()], fault);
+        }
+    }
+}

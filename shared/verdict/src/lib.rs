@@ -1,1 +1,18 @@
+//! Compares what targets did with a case, gives the verdict and names the suspect.
+//!
+//! [`examine`] runs a plan on a [`Bench`], which is all that differs between the page and the
+//! command line. [`judge`] is the pure part. Nothing that was not compared counts as agreeing, and
+//! a difference that may be legal is never a mismatch.
 
+mod compare;
+mod evidence;
+mod examine;
+mod judge;
+mod report;
+mod rule;
+mod suspect;
+
+pub use compare::{Cell, Mark, Row, RowQuery};
+pub use examine::{Bench, Examination, Selection, examine, examine_remainder};
+pub use judge::{Trial, judge};
+pub use report::{BufferReport, Repeats, Report, Standing, TargetReport, Verdict};

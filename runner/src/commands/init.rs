@@ -1,0 +1,45 @@
+//! `kerf init`
+
+use crate::EXIT_MALFORMED;
+use crate::case_file::CaseFile;
+use crate::output::{diagnostic, save};
+use anyhow::{Context, Result, ensure};
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A kernel, or - for standard input
+    case: PathBuf,
+    /// Write the case to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Put the directives into the kernel's own file
+    #[arg(short, long, conflicts_with = "output")]
+    write: bool,
+}
+
+pub fn execute(arguments: Arguments) -> Result<u8> {
+    let file = CaseFile::open(&arguments.case)?;
+    let text = match file.read(&[]).and_then(|case| case.with_directives(&file)) {
+        Ok(text) => text,
+        Err(error) => {
+            diagnostic::print(&file, &error.diagnostic);
+            return Ok(EXIT_MALFORMED);
+        }
+    };
+    let destination = if arguments.write {
+        Some(file.path.context("`--write` needs a file, not standard input")?)
+    } else {
+        arguments.output
+    };
+    match destination {
+        Some(path) => {
+            // Bytes that could not be decoded would not be written back.
+            ensure!(str::from_utf8(&file.bytes).is_ok(), "{} is not UTF-8; save it as UTF-8 first", file.name);
+            save::write_atomically(&path, text.as_bytes())?;
+        }
+        None => std::io::stdout().write_all(text.as_bytes())?,
+    }
+    Ok(0)
+}

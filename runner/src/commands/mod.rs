@@ -1,0 +1,7 @@
+//! One module for each command. Each returns its exit code.
+
+pub mod emit;
+pub mod init;
+pub mod run;
+pub mod serve;
+pub mod targets;

@@ -1,0 +1,83 @@
+//! The `kerf` binary: the command line, the server, and the worker processes behind both.
+
+mod backends;
+mod case_file;
+mod catalog;
+mod commands;
+mod output;
+mod pool;
+mod server;
+mod worker;
+
+use clap::{Parser, Subcommand};
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+/// Runs one GPU compute kernel on many targets and says which one is wrong.
+#[derive(Parser)]
+#[command(name = "kerf", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes:
+  0  the results agree
+  1  a mismatch, crash, timeout or compile error
+  2  a malformed case or command line
+  3  inconclusive, or the kernel itself is at fault
+  4  a fault in kerf";
+
+pub const EXIT_MALFORMED: u8 = 2;
+pub const EXIT_OWN_FAULT: u8 = 4;
+
+/// Readers recurse as deep as a kernel nests, and Windows gives the main thread only 1 MB.
+const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run cases on several targets and compare the results
+    Run(commands::run::Arguments),
+    /// Print naga's translation of a kernel
+    Emit(commands::emit::Arguments),
+    /// Write editable directives for a bare kernel
+    Init(commands::init::Arguments),
+    /// List what is here, and what would make the rest available
+    Targets(commands::targets::Arguments),
+    /// Serve the page, and this machine's targets to it
+    Serve(commands::serve::Arguments),
+    #[command(hide = true)]
+    Worker,
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let thread = std::thread::Builder::new().name("kerf".into()).stack_size(STACK_BYTES).spawn(|| execute(command));
+    ExitCode::from(match thread.map(std::thread::JoinHandle::join) {
+        Ok(Ok(Ok(code))) => code,
+        Ok(Ok(Err(error))) => {
+            let reader_left =
+                error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe);
+            if !reader_left {
+                output::diagnostic::print_error(&format!("{error:#}"));
+            }
+            EXIT_MALFORMED
+        }
+        _ => {
+            output::diagnostic::print_error("kerf itself failed; please report this with the case");
+            EXIT_OWN_FAULT
+        }
+    })
+}
+
+fn execute(command: Command) -> anyhow::Result<u8> {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match command {
+        Command::Run(arguments) => runtime()?.block_on(commands::run::execute(arguments)),
+        Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
+        Command::Init(arguments) => commands::init::execute(arguments),
+        Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),
+        Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(arguments)),
+        Command::Worker => worker::child::serve(),
+    }
+}

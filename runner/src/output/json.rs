@@ -1,0 +1,140 @@
+//! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
+
+use crate::case_file::CaseFile;
+use kerf_model::{Severity, Stage, Status, TargetInfo, TargetSpec};
+use kerf_verdict::{Examination, Repeats, Row, Standing, Verdict};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{BufWriter, Result, Write};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct CaseResult<'a> {
+    version: u32,
+    case: &'a str,
+    verdict: Verdict,
+    suspect: Option<&'a str>,
+    reason: &'a str,
+    repeats: Option<Repeats>,
+    compared_bytes: u64,
+    open_bytes: u64,
+    targets: Vec<Target<'a>>,
+    differences: Vec<Difference<'a>>,
+    diagnostics: Vec<Diagnostic<'a>>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Target<'a> {
+    id: &'a TargetSpec,
+    status: Status,
+    standing: Standing,
+    route: &'a str,
+    stage: Option<Stage>,
+    message: Option<&'a str>,
+    log: &'a str,
+    buffers: BTreeMap<&'a str, Buffer<'a>>,
+}
+
+#[derive(Serialize)]
+struct Buffer<'a> {
+    hex: Hex<'a>,
+}
+
+#[derive(Serialize)]
+struct Difference<'a> {
+    buffer: &'a str,
+    differing: u64,
+    undecided: u64,
+    columns: &'a [String],
+    first: &'a [Row],
+}
+
+#[derive(Serialize)]
+struct Diagnostic<'a> {
+    severity: Severity,
+    line: Option<usize>,
+    message: &'a str,
+}
+
+/// Written piece by piece, since a buffer may have hundreds of megabytes.
+struct Hex<'a>(&'a [u8]);
+
+impl fmt::Display for Hex<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chunks(1 << 16).try_for_each(|chunk| f.write_str(&const_hex::encode(chunk)))
+    }
+}
+
+impl Serialize for Hex<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report, trials }: &Examination) -> Result<()> {
+    let targets = report.targets.iter().zip(trials).map(|(target, trial)| Target {
+        id: &target.id,
+        status: target.status,
+        standing: target.standing,
+        route: &target.route,
+        stage: target.stage,
+        message: target.message.as_deref(),
+        log: &target.log,
+        buffers: trial
+            .outcome
+            .buffers
+            .iter()
+            .map(|buffer| (buffer.name.as_str(), Buffer { hex: Hex(&buffer.bytes) }))
+            .collect(),
+    });
+    let differences =
+        report.buffers.iter().filter(|buffer| !buffer.first_differences.is_empty()).map(|buffer| Difference {
+            buffer: &buffer.name,
+            differing: buffer.differing,
+            undecided: buffer.undecided,
+            columns: &buffer.columns,
+            first: &buffer.first_differences,
+        });
+    let diagnostics = report.diagnostics.iter().map(|diagnostic| Diagnostic {
+        severity: diagnostic.severity,
+        line: diagnostic.span.map(|span| span.line(&file.source)),
+        message: &diagnostic.message,
+    });
+    let result = CaseResult {
+        version: VERSION,
+        case: &file.name,
+        verdict: report.verdict,
+        suspect: report.suspect.as_deref(),
+        reason: &report.reason,
+        repeats: report.repeats,
+        compared_bytes: report.compared_bytes,
+        open_bytes: report.open_bytes,
+        targets: targets.collect(),
+        differences: differences.collect(),
+        diagnostics: diagnostics.collect(),
+        notes: &report.notes,
+    };
+    write_line(out, &result)
+}
+
+pub fn write_error(out: &mut impl Write, case: &str, message: &str, line: Option<usize>) -> Result<()> {
+    write_line(
+        out,
+        &json!({"version": VERSION, "case": case, "verdict": null, "error": {"message": message, "line": line}}),
+    )
+}
+
+pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {
+    write_line(out, &json!({"version": VERSION, "targets": targets}))
+}
+
+fn write_line(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}

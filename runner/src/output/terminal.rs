@@ -1,0 +1,128 @@
+//! Results for a person at a terminal. Colour is dropped where the output is not one.
+
+use super::{diagnostic, inert};
+use crate::case_file::CaseFile;
+use anstyle::{AnsiColor, Style};
+use kerf_model::{Status, TargetInfo};
+use kerf_verdict::{BufferReport, Mark, Repeats, Report, Standing, TargetReport};
+use std::io::{Result, Write};
+
+const PLAIN: Style = Style::new();
+const BOLD: Style = PLAIN.bold();
+const DIM: Style = PLAIN.dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const UNSURE: Style = AnsiColor::Yellow.on_default();
+
+const MOST_LOG_LINES: usize = 12;
+const MOST_DIAGNOSTICS: usize = 10;
+
+pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> Result<()> {
+    let style = match report.verdict.exit_code() {
+        0 => GOOD.bold(),
+        3 => UNSURE.bold(),
+        _ => BAD,
+    };
+    let rounds = report.repeats.map(|Repeats { seen, of }| format!(" in {seen} of {of} runs")).unwrap_or_default();
+    writeln!(out, "{BOLD}{}{BOLD:#}: {style}{}{style:#}{rounds}", inert(&file.name), report.verdict.name())?;
+    writeln!(out, "  {}", inert(&report.reason))?;
+    if let Some(suspect) = &report.suspect {
+        writeln!(out, "  suspect: {BOLD}{}{BOLD:#}", inert(suspect))?;
+    }
+    writeln!(out)?;
+    write_table(out, report.targets.iter().map(target_row).collect())?;
+    for target in report.targets.iter().filter(|target| target.status != Status::Ran) {
+        write_failure(out, target)?;
+    }
+    for buffer in report.buffers.iter().filter(|buffer| !buffer.first_differences.is_empty()) {
+        writeln!(out)?;
+        write_differences(out, buffer)?;
+    }
+    if !report.notes.is_empty() || !report.diagnostics.is_empty() {
+        writeln!(out)?;
+    }
+    for diagnostic in report.diagnostics.iter().take(MOST_DIAGNOSTICS) {
+        write!(out, "{}", diagnostic::render(file, diagnostic))?;
+    }
+    let unshown = report
+        .diagnostics
+        .len()
+        .checked_sub(MOST_DIAGNOSTICS + 1)
+        .map(|more| format!("--json lists {} more", more + 1));
+    unshown.iter().chain(&report.notes).try_for_each(|note| writeln!(out, "  {DIM}note: {}{DIM:#}", inert(note)))
+}
+
+fn target_row(target: &TargetReport) -> Vec<(Style, String)> {
+    let status = target.status.name();
+    let state = match target.standing {
+        Standing::Right => (GOOD, status.into()),
+        Standing::Wrong => (BAD, format!("{status}, wrong")),
+        Standing::Disputed => (UNSURE, format!("{status}, differs")),
+        Standing::Failed => (BAD, status.into()),
+        Standing::Unjudged => (if target.status == Status::Ran { PLAIN } else { UNSURE }, status.into()),
+    };
+    vec![
+        (PLAIN, target.id.to_string()),
+        state,
+        (DIM, if target.route.contains('>') { target.route.clone() } else { String::new() }),
+    ]
+}
+
+fn write_failure(out: &mut impl Write, target: &TargetReport) -> Result<()> {
+    let Some(message) = &target.message else { return Ok(()) };
+    let stage =
+        target.stage.filter(|_| target.standing == Standing::Failed).map(|stage| format!(" ({} stage)", stage.name()));
+    let message = inert(message).replace('\n', "\n    ");
+    writeln!(out, "\n  {BOLD}{}{BOLD:#}{}: {message}", inert(&target.id.to_string()), stage.unwrap_or_default())?;
+    let log = inert(&target.log);
+    let unshown = log.lines().count().saturating_sub(MOST_LOG_LINES);
+    log.lines().skip(unshown).try_for_each(|line| writeln!(out, "    {DIM}| {line}{DIM:#}"))
+}
+
+fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> {
+    let header =
+        [&buffer.name, &"type".into()].into_iter().chain(&buffer.columns).map(|title| (BOLD, title.clone())).collect();
+    let rows = buffer.first_differences.iter().map(|row| {
+        let cells = row.cells.iter().map(|cell| match cell {
+            None => (DIM, "-".into()),
+            Some(cell) => {
+                let (style, sign) = match cell.mark {
+                    Mark::Same => (PLAIN, ""),
+                    Mark::Wrong => (BAD, " !"),
+                    Mark::Disputed | Mark::Undecided => (UNSURE, " ?"),
+                };
+                (style, format!("{} ({}){sign}", cell.value, cell.hex))
+            }
+        });
+        [(PLAIN, row.path.clone()), (DIM, row.scalar.to_string())].into_iter().chain(cells).collect()
+    });
+    write_table(out, std::iter::once(header).chain(rows).collect())?;
+    let differing = if buffer.differing > 0 { buffer.differing } else { buffer.undecided };
+    match differing - buffer.first_differences.len() as u64 {
+        0 => Ok(()),
+        more => writeln!(out, "  {DIM}and {more} more{DIM:#}"),
+    }
+}
+
+pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {
+    let row = |target: &TargetInfo| {
+        let state = if target.available { (GOOD, "available".into()) } else { (DIM, "unavailable".into()) };
+        let features =
+            if target.features.is_empty() { String::new() } else { format!("; {}", target.features.join(" ")) };
+        vec![(BOLD, target.id.to_string()), state, (PLAIN, format!("{}{features}", target.detail))]
+    };
+    write_table(out, targets.iter().map(row).collect())
+}
+
+fn write_table(out: &mut impl Write, rows: Vec<Vec<(Style, String)>>) -> Result<()> {
+    let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0);
+    for row in &rows {
+        let last = row.iter().rposition(|(_, text)| !text.is_empty()).unwrap_or(0);
+        for (column, (style, text)) in row.iter().enumerate().take(last + 1) {
+            let width = if column == last { 0 } else { width(column) };
+            write!(out, "  {style}{:width$}{style:#}", inert(text))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

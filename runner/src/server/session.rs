@@ -1,0 +1,92 @@
+//! One client's connection. It has workers of its own, and they end with it.
+
+use super::Server;
+use crate::pool::Pool;
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use futures::future::{AbortHandle, Abortable};
+use futures::stream::{FuturesUnordered, StreamExt};
+use kerf_model::{Job, TargetSpec};
+use kerf_protocol::{Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use subtle::ConstantTimeEq;
+
+const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub async fn serve(mut socket: WebSocket, server: Arc<Server>) {
+    let first = tokio::time::timeout(HELLO_TIMEOUT, socket.recv()).await;
+    let refusal = admit(first.ok().flatten().and_then(Result::ok), &server).err();
+    let greeting = match refusal.clone() {
+        Some(message) => Greeting::Refused { version: VERSION, message },
+        None => Greeting::Welcome {
+            version: VERSION,
+            runner: format!("kerf {}", env!("CARGO_PKG_VERSION")),
+            targets: server.targets.clone(),
+        },
+    };
+    let ended = match socket.send(Message::text(kerf_protocol::to_text(&greeting))).await {
+        Ok(()) if refusal.is_none() => answer_requests(&mut socket, &server).await,
+        _ => Err("refused"),
+    };
+    let close = ended.err().map(|reason| CloseFrame { code: close_code::POLICY, reason: reason.into() });
+    let _ = socket.send(Message::Close(close)).await;
+}
+
+fn admit(first: Option<Message>, server: &Server) -> Result<(), String> {
+    let hello = if let Some(Message::Text(text)) = first { kerf_protocol::from_text(&text).ok() } else { None };
+    let Hello { version, token } = hello.ok_or("the first frame must be JSON text with `version` and `token`")?;
+    if version != VERSION {
+        return Err(format!(
+            "the client speaks version {version} of the protocol and this runner version {VERSION}; update the older one"
+        ));
+    }
+    if !bool::from(token.as_bytes().ct_eq(server.token.as_bytes())) {
+        return Err("the token is wrong or missing; open the address that `kerf serve` printed".into());
+    }
+    Ok(())
+}
+
+async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), &'static str> {
+    let pool = Pool::new(Arc::clone(&server.catalog));
+    let mut running = FuturesUnordered::new();
+    let mut cancels: HashMap<u64, AbortHandle> = HashMap::new();
+    loop {
+        tokio::select! {
+            Some(finished) = running.next() => {
+                let Ok((id, reply)) = finished else { continue };
+                cancels.remove(&id);
+                socket.send(Message::binary(kerf_protocol::to_bytes(&reply))).await.map_err(|_| "the reply could not be sent")?;
+            }
+            message = socket.recv(), if running.len() < MOST_RUNS_AT_ONCE => match message {
+                Some(Ok(Message::Binary(bytes))) => match kerf_protocol::from_bytes(&bytes).map_err(|_| "a request is malformed")? {
+                    Request::Run { id, target, job, fresh } => {
+                        let (cancel, registration) = AbortHandle::new_pair();
+                        cancels.insert(id, cancel);
+                        running.push(Abortable::new(run(&pool, server, id, target, job, fresh), registration));
+                    }
+                    Request::Cancel { id } => cancels.remove(&id).iter().for_each(AbortHandle::abort),
+                },
+                Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
+                Some(Ok(Message::Text(_))) => return Err("requests are binary frames"),
+                Some(Err(_)) => return Err("a frame is malformed or over the size limit"),
+                Some(Ok(Message::Close(_))) | None => return Ok(()),
+            },
+        }
+    }
+}
+
+async fn run(pool: &Pool, server: &Server, id: u64, target: TargetSpec, mut job: Job, fresh: bool) -> (u64, Reply) {
+    let answer = async {
+        job.check()?;
+        job.timeout_seconds = job.timeout_seconds.min(server.most_timeout_seconds);
+        pool.try_run(&target, &job, fresh).await
+    };
+    (
+        id,
+        answer.await.map_or_else(
+            |message| Reply::Rejected { id, message },
+            |answer| Reply::Done { id, answer: Box::new(answer) },
+        ),
+    )
+}

@@ -1,0 +1,132 @@
+//! A worker process as its parent sees it: orders go in, and a result, a death or silence comes out.
+
+use super::{Order, Work};
+use crate::backends::Driver;
+use kerf_model::{Outcome, Route};
+use kerf_protocol::worker::{Event, Progress};
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+/// Of a worker's output, this much is kept: the end, where the cause of a crash is.
+const LOG_BYTES: usize = 16 << 10;
+/// How long a worker that has closed its pipe gets to finish dying.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+/// Dropping it kills the process, which is how a run is cancelled.
+pub struct Worker {
+    child: Child,
+    orders: BufWriter<ChildStdin>,
+    events: BufReader<ChildStdout>,
+    log: Arc<Mutex<Vec<u8>>>,
+    log_reader: JoinHandle<()>,
+    pub is_spent: bool,
+}
+
+/// A worker that died or hung, told as the outcome of its job.
+pub struct Lost(pub Box<Outcome>);
+
+impl Worker {
+    pub fn start(driver: &Driver) -> io::Result<Self> {
+        // On Linux this names the running binary even after a new build has replaced its file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let mut command = Command::new(program);
+        command.arg("worker").envs(driver.environment.iter().cloned()).kill_on_drop(true);
+        #[cfg(unix)]
+        command.arg0("kerf");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let (Some(orders), Some(events), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("all three are piped");
+        };
+        let log = Arc::default();
+        let log_reader = tokio::spawn(keep_tail(stderr, Arc::clone(&log)));
+        Ok(Self {
+            child,
+            orders: BufWriter::new(orders),
+            events: BufReader::new(events),
+            log,
+            log_reader,
+            is_spent: false,
+        })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Carries out an order, with `timeout_seconds` for each stage. `route` stands until the worker tells its own.
+    pub async fn ask(&mut self, order: &Order<'_>, route: Route, timeout_seconds: f64) -> Result<Work, Lost> {
+        self.is_spent = true;
+        let mut progress = Progress::start(route);
+        let mut unsent = Some(order);
+        let mut outcome = loop {
+            match timeout(progress.time_limit(timeout_seconds), self.next_event(unsent.take())).await {
+                Ok(Ok(Event::Progress(latest))) => progress = latest,
+                Ok(Ok(Event::Done { mut result, spent })) => {
+                    self.is_spent = spent;
+                    if let Work::Outcome(outcome) = &mut result {
+                        outcome.log += &self.take_log().await;
+                    }
+                    return Ok(result);
+                }
+                Ok(Err(_)) => break progress.died(self.cause_of_death().await),
+                Err(_) => break progress.timed_out(timeout_seconds),
+            }
+        };
+        outcome.log = self.take_log().await;
+        Err(Lost(Box::new(outcome)))
+    }
+
+    async fn next_event(&mut self, order: Option<&Order<'_>>) -> io::Result<Event<Work>> {
+        if let Some(order) = order {
+            let bytes = kerf_protocol::to_bytes(order);
+            self.orders.write_u32_le(bytes.len() as u32).await?;
+            self.orders.write_all(&bytes).await?;
+            self.orders.flush().await?;
+        }
+        let length = self.events.read_u32_le().await? as usize;
+        if length > kerf_protocol::MOST_FRAME_BYTES {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let mut bytes = vec![0; length];
+        self.events.read_exact(&mut bytes).await?;
+        kerf_protocol::from_bytes(&bytes).map_err(io::Error::other)
+    }
+
+    async fn cause_of_death(&mut self) -> String {
+        match timeout(LAST_WORDS, self.child.wait()).await {
+            Ok(Ok(status)) => describe(status),
+            _ => "the worker garbled its answer".into(),
+        }
+    }
+
+    /// What the worker has printed since the last call; of a spent one, all to its end.
+    async fn take_log(&mut self) -> String {
+        if self.is_spent {
+            let _ = self.child.start_kill();
+            let _ = timeout(LAST_WORDS, &mut self.log_reader).await;
+        }
+        let bytes = std::mem::take(&mut *self.log.lock().expect("nothing panics with the log locked"));
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+async fn keep_tail(mut stderr: ChildStderr, log: Arc<Mutex<Vec<u8>>>) {
+    let mut chunk = [0; 4096];
+    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+        let mut log = log.lock().expect("nothing panics with the log locked");
+        log.extend_from_slice(&chunk[..length]);
+        let excess = log.len().saturating_sub(LOG_BYTES);
+        log.drain(..excess);
+    }
+}
+
+fn describe(status: ExitStatus) -> String {
+    format!("the worker died with {}", status.to_string().replace(':', ""))
+}

@@ -1,0 +1,74 @@
+//! The inputs of a buffer that the case says nothing about.
+//!
+//! They are directives like any other, so `kerf init` writes exactly what a bare kernel gets.
+//! Saved cases rely on them: golden tests freeze every number in this file.
+
+use crate::directive::Data;
+use crate::path::{Part, Path, leaf_counts};
+use crate::values::Item;
+use kerf_model::{Resource, Scalar, Space, Type};
+
+/// Integers in storage are often indices or counts, so each is a valid index into a default array.
+const STORAGE_INTEGERS: (&str, &str) = ("1", "256");
+/// Integers in uniforms are mostly sizes; the product of two is still a valid index.
+const UNIFORM_INTEGERS: (&str, &str) = ("2", "16");
+/// Positive and away from zero, so that roots, logarithms and quotients are defined.
+const FLOATS: (&str, &str) = ("0.25", "4");
+
+/// The length of a runtime-sized array, given the invocations of the largest pass.
+pub fn runtime_length(invocations: u64) -> u64 {
+    invocations.max(256)
+}
+
+/// One line for each part of the variable whose numbers have one type.
+pub fn lines(resource: &Resource, runtime_length: u64) -> Vec<Data> {
+    let mut lines = Vec::new();
+    let mut path = Path { root: resource.name.clone(), parts: Vec::new() };
+    let first_seed = 10_000 * u64::from(resource.slot.group) + 100 * u64::from(resource.slot.binding) + 1;
+    visit_parts(&resource.ty, runtime_length, 1, &mut path, &mut |path, scalar, count| {
+        let (low, high) = match resource.space {
+            _ if scalar.is_float() => FLOATS,
+            Space::Uniform | Space::Immediate => UNIFORM_INTEGERS,
+            Space::ReadOnly | Space::ReadWrite => STORAGE_INTEGERS,
+        };
+        let seed = first_seed + lines.len() as u64;
+        let items = vec![Item::Random { count, seed, range: Some((low.into(), high.into())) }];
+        lines.push(Data { path: path.clone(), scalar: None, items });
+    });
+    lines
+}
+
+fn visit_parts(
+    ty: &Type,
+    runtime_length: u64,
+    copies: u64,
+    path: &mut Path,
+    visit: &mut impl FnMut(&Path, Scalar, u64),
+) {
+    let mut descend = |part, ty: &Type, copies| {
+        path.parts.push(part);
+        visit_parts(ty, runtime_length, copies, path, visit);
+        path.parts.pop();
+    };
+    match ty {
+        Type::Struct { members, .. } => {
+            members.iter().for_each(|member| descend(Part::Field(member.name.clone()), &member.ty, copies));
+        }
+        Type::Array { element, length, .. } if holds_struct(element) => {
+            let length = length.map_or(runtime_length, |length| length as u64);
+            descend(Part::Elements { start: 0, end: Some(length) }, element, copies.saturating_mul(length));
+        }
+        _ => {
+            let (fixed, each) = leaf_counts(ty);
+            let scalar = ty.sole_scalar().expect("only structs mix types");
+            visit(path, scalar, copies.saturating_mul(fixed.saturating_add(each.saturating_mul(runtime_length))));
+        }
+    }
+}
+
+fn holds_struct(ty: &Type) -> bool {
+    match ty {
+        Type::Array { element, .. } => holds_struct(element),
+        _ => matches!(ty, Type::Struct { .. }),
+    }
+}

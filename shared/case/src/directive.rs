@@ -1,0 +1,248 @@
+//! The syntax of one directive.
+
+use crate::error::{clip, suggestion};
+use crate::path::Path;
+use crate::values::{self, Item};
+use crate::{FORMAT_VERSION, number};
+use kerf_model::{Diagnostic, Language, Scalar, Span, TargetSpec, limits};
+
+pub const KEYWORDS: [&str; 15] = [
+    "version",
+    "language",
+    "targets",
+    "entry",
+    "dispatch",
+    "pass",
+    "workgroup",
+    "shared",
+    "buffer",
+    "texture",
+    "scalar",
+    "expect",
+    "tolerance",
+    "repeat",
+    "timeout",
+];
+
+/// Replaces the default rule for comparing one buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    /// Units in the last place; for integers, the difference.
+    Ulp(u64),
+    Absolute(f64),
+    /// The sum of squared differences over the sum of squares.
+    Nmse(f64),
+    /// The same elements in any order.
+    Unordered,
+    Ignore,
+}
+
+#[derive(Clone, Debug)]
+pub enum Directive {
+    Version,
+    Language(Language),
+    Targets(Vec<TargetSpec>),
+    Entry(String),
+    Dispatch([u32; 3]),
+    Pass { entry: String, workgroups: [u32; 3] },
+    Buffer(Data),
+    Expect(Data),
+    Scalar { name: String, scalar: Option<Scalar>, value: String },
+    Tolerance { name: String, tolerance: Tolerance },
+    Repeat(u32),
+    Timeout(f64),
+}
+
+/// The `NAME [TYPE] = VALUES` of a `buffer` or an `expect`.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub path: Path,
+    pub scalar: Option<Scalar>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Origin {
+    File(Span),
+    /// Given beside the file, with this text.
+    Set(String),
+}
+
+impl Origin {
+    pub fn error(&self, message: impl AsRef<str>) -> Diagnostic {
+        match self {
+            Self::File(span) => Diagnostic::error(message.as_ref()).at(*span),
+            Self::Set(text) => Diagnostic::error(format!("--set '{}': {}", clip(text), message.as_ref())),
+        }
+    }
+
+    pub fn warning(&self, message: impl AsRef<str>) -> Diagnostic {
+        let Diagnostic { message, span, .. } = self.error(message);
+        Diagnostic::warning(message).at(span)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub directive: Directive,
+    pub origin: Origin,
+}
+
+/// Of several lines on one subject, those that count: the ones given beside the file, if any.
+pub fn in_force<'a, T>(lines: impl IntoIterator<Item = (T, &'a Origin)>) -> Vec<(T, &'a Origin)> {
+    let (set, written): (Vec<_>, Vec<_>) = lines.into_iter().partition(|(_, origin)| matches!(origin, Origin::Set(_)));
+    if set.is_empty() { written } else { set }
+}
+
+/// The one line in force on a subject that may be stated only once.
+pub fn only<'a, T>(
+    subject: &str,
+    lines: impl IntoIterator<Item = (T, &'a Origin)>,
+) -> Result<Option<(T, &'a Origin)>, Diagnostic> {
+    let mut lines = in_force(lines).into_iter();
+    let first = lines.next();
+    match lines.next() {
+        Some((_, again)) => Err(again.error(format!("`{subject}` is given twice"))),
+        None => Ok(first),
+    }
+}
+
+/// The lines of one kind, as `pick` sees them.
+pub fn select<'a, T>(
+    lines: &'a [Line],
+    pick: impl Fn(&'a Directive) -> Option<T>,
+) -> impl Iterator<Item = (T, &'a Origin)> {
+    lines.iter().filter_map(move |line| Some((pick(&line.directive)?, &line.origin)))
+}
+
+pub fn parse_all<'a>(texts: impl Iterator<Item = (&'a str, Origin)>) -> Result<Vec<Line>, Diagnostic> {
+    let mut texts: Vec<_> = texts.collect();
+    // A later version explains any other line that does not parse, so it is reported first.
+    texts.sort_by_key(|(text, _)| !split_word(text).0.eq_ignore_ascii_case("version"));
+    let line = |(text, origin): (&str, Origin)| match parse(text) {
+        Ok(directive) => Ok(Line { directive, origin }),
+        Err(cause) => Err(origin.error(cause)),
+    };
+    texts.into_iter().map(line).collect()
+}
+
+pub fn parse(text: &str) -> Result<Directive, String> {
+    let (keyword, rest) = split_word(without_remark(text));
+    let keyword = keyword.to_ascii_lowercase();
+    Ok(match keyword.as_str() {
+        "version" => match number::count(rest)? {
+            version if (1..=FORMAT_VERSION.into()).contains(&version) => Directive::Version,
+            version => {
+                return Err(format!(
+                    "this case has format version {version}, and this kerf reads version {FORMAT_VERSION}"
+                ));
+            }
+        },
+        "language" if rest.eq_ignore_ascii_case("wgsl") => Directive::Language(Language::Wgsl),
+        "language" => return Err(format!("this version of kerf reads `wgsl`, and not `{}`", clip(rest))),
+        "targets" if rest.is_empty() => return Err("`targets` needs at least one target".into()),
+        "targets" => Directive::Targets(TargetSpec::parse_list(rest).map_err(|error| error.to_string())?),
+        "entry" => match split_word(rest) {
+            (name, "") if !name.is_empty() => Directive::Entry(name.into()),
+            _ => return Err("write `entry NAME`".into()),
+        },
+        "dispatch" => Directive::Dispatch(workgroups(rest, "dispatch X [Y [Z]]")?),
+        "pass" => {
+            let (entry, counts) = split_word(rest);
+            Directive::Pass { entry: entry.into(), workgroups: workgroups(counts, "pass ENTRY X [Y [Z]]")? }
+        }
+        "buffer" => Directive::Buffer(data(rest, &keyword)?),
+        "expect" => Directive::Expect(data(rest, &keyword)?),
+        "scalar" => {
+            let (name, scalar, value) = assignment(rest, "scalar NAME TYPE = VALUE")?;
+            Directive::Scalar { name: name.into(), scalar, value: value.into() }
+        }
+        "tolerance" => {
+            let (name, rule) = split_word(rest);
+            Directive::Tolerance { name: name.into(), tolerance: tolerance(rule)? }
+        }
+        "repeat" => match number::count(rest)? {
+            0 => return Err("`repeat` must be at least 1".into()),
+            count => limits::REPEATS.check(count).map(|()| Directive::Repeat(count as u32))?,
+        },
+        "timeout" => match rest.trim_end_matches('s').trim_end().parse::<f64>() {
+            Ok(seconds) if seconds > 0.0 => {
+                limits::TIMEOUT_SECONDS.check(seconds.ceil() as u64).map(|()| Directive::Timeout(seconds))?
+            }
+            _ => return Err(format!("`timeout` takes a positive number of seconds, not `{}`", clip(rest))),
+        },
+        "workgroup" => return Err("`workgroup` does not apply to WGSL, where `@workgroup_size` gives the size".into()),
+        "shared" => return Err("`shared` does not apply to WGSL, where `var<workgroup>` declares the memory".into()),
+        "texture" => return Err("this version of kerf has no textures".into()),
+        "" => return Err("a directive must follow `kerf:`".into()),
+        _ => return Err(format!("there is no directive `{}`{}", clip(&keyword), suggestion(&keyword, KEYWORDS))),
+    })
+}
+
+/// Drops a `//` remark at the end of a directive.
+fn without_remark(text: &str) -> &str {
+    let mut quoted = false;
+    let remark = text.char_indices().find(|&(at, c)| {
+        quoted ^= c == '"';
+        !quoted && text[at..].starts_with("//")
+    });
+    text[..remark.map_or(text.len(), |(at, _)| at)].trim()
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+fn workgroups(text: &str, form: &str) -> Result<[u32; 3], String> {
+    let words: Vec<&str> = text.split(values::is_separator).filter(|word| !word.is_empty()).collect();
+    if !(1..=3).contains(&words.len()) {
+        return Err(format!("write `{form}`"));
+    }
+    let mut counts = [1; 3];
+    for (count, word) in counts.iter_mut().zip(words) {
+        *count = match number::count(word)? {
+            0 => return Err("a count of workgroups must be at least 1".into()),
+            groups => limits::WORKGROUPS_PER_AXIS.check(groups).map(|()| groups as u32)?,
+        };
+    }
+    Ok(counts)
+}
+
+fn assignment<'a>(text: &'a str, form: &str) -> Result<(&'a str, Option<Scalar>, &'a str), String> {
+    let Some((left, right)) = text.split_once('=').filter(|(left, right)| !left.is_empty() && !right.is_empty()) else {
+        return Err(format!("write `{form}`"));
+    };
+    let left = left.trim();
+    let Some((name, word)) = left.rsplit_once(char::is_whitespace).filter(|(_, word)| !word.contains(']')) else {
+        return Ok((left, None, right.trim()));
+    };
+    match Scalar::NUMBERS.into_iter().chain([Scalar::Bool]).find(|scalar| scalar.name().eq_ignore_ascii_case(word)) {
+        Some(scalar) => Ok((name.trim_end().trim_end_matches(':'), Some(scalar), right.trim())),
+        None => Err(format!(
+            "there is no type `{}`; the types are {}",
+            clip(word),
+            Scalar::NUMBERS.map(Scalar::name).join(" ")
+        )),
+    }
+}
+
+fn data(text: &str, keyword: &str) -> Result<Data, String> {
+    let (path, scalar, values) = assignment(text, &format!("{keyword} NAME TYPE = VALUES"))?;
+    if scalar == Some(Scalar::Bool) {
+        return Err("a buffer cannot hold `bool`".into());
+    }
+    Ok(Data { path: path.parse()?, scalar, items: values::parse(values)? })
+}
+
+fn tolerance(text: &str) -> Result<Tolerance, String> {
+    let rule = text.to_ascii_lowercase();
+    let bound = |text: &str| text.trim().parse().ok().filter(|bound: &f64| bound.is_finite() && *bound >= 0.0);
+    let parsed = match (rule.as_str(), rule.trim_end_matches('s').strip_suffix("ulp"), rule.strip_prefix("nmse")) {
+        ("unordered", ..) => Some(Tolerance::Unordered),
+        ("ignore", ..) => Some(Tolerance::Ignore),
+        (_, Some(units), _) => units.trim().parse().ok().map(Tolerance::Ulp),
+        (_, _, Some(ratio)) => bound(ratio).map(Tolerance::Nmse),
+        (difference, ..) => bound(difference).map(Tolerance::Absolute),
+    };
+    parsed.ok_or_else(|| "write `tolerance NAME` and one of `4ulp`, `1e-5`, `nmse 5e-4`, `unordered`, `ignore`".into())
+}

@@ -1,0 +1,199 @@
+//! naga's writers, set up so that one entry point comes out ready to compile.
+
+use crate::{read, with_causes};
+use kerf_model::{Constant, Diagnostic};
+use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::ModuleInfo;
+use naga::{AddressSpace, Module, ResourceBinding, ShaderStage};
+use rspirv::binary::Disassemble;
+use serde::{Deserialize, Serialize};
+use std::error::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Wgsl,
+    Ir,
+    Spirv,
+    Spvasm,
+    Msl,
+    Hlsl,
+    Glsl,
+}
+
+impl Format {
+    pub const ALL: [Self; 7] = [Self::Wgsl, Self::Ir, Self::Spirv, Self::Spvasm, Self::Msl, Self::Hlsl, Self::Glsl];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wgsl => "wgsl",
+            Self::Ir => "ir",
+            Self::Spirv => "spirv",
+            Self::Spvasm => "spvasm",
+            Self::Msl => "msl",
+            Self::Hlsl => "hlsl",
+            Self::Glsl => "glsl",
+        }
+    }
+
+    /// Whether the output is of one entry point with its overrides filled in, or of the whole module.
+    pub fn is_of_one_entry(self) -> bool {
+        !matches!(self, Self::Wgsl | Self::Ir)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Emission {
+    pub source: String,
+    pub format: Format,
+    pub entry: String,
+    pub constants: Vec<Constant>,
+    pub bounds_checks: bool,
+    pub zero_workgroup_memory: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum EmitError {
+    Read(Diagnostic),
+    Write(String),
+}
+
+pub fn emit(emission: &Emission) -> Result<Vec<u8>, EmitError> {
+    let (module, info) = read(&emission.source).map_err(EmitError::Read)?;
+    let written = match emission.format {
+        Format::Ir => Ok(format!("{module:#?}\n").into_bytes()),
+        Format::Wgsl => {
+            wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).map(String::into_bytes).map_err(Into::into)
+        }
+        _ => write_entry(&module, &info, emission),
+    };
+    written.map_err(|error| EmitError::Write(with_causes(&*error)))
+}
+
+type Written<T> = Result<T, Box<dyn Error>>;
+
+fn write_entry(module: &Module, info: &ModuleInfo, emission: &Emission) -> Written<Vec<u8>> {
+    let constants = emission.constants.iter().map(|constant| (constant.key(), constant.value())).collect();
+    let entry = Some((ShaderStage::Compute, emission.entry.as_str()));
+    let (module, info) = pipeline_constants::process_overrides(module, info, entry, &constants)?;
+    let writer = EntryWriter { module: &module, info: &info, emission };
+    Ok(match emission.format {
+        Format::Spirv => writer.spirv()?.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        Format::Spvasm => (rspirv::dr::load_words(writer.spirv()?)?.disassemble() + "\n").into_bytes(),
+        Format::Msl => writer.msl()?.into_bytes(),
+        Format::Hlsl => writer.hlsl()?.into_bytes(),
+        _ => writer.glsl()?.into_bytes(),
+    })
+}
+
+struct EntryWriter<'a> {
+    module: &'a Module,
+    info: &'a ModuleInfo,
+    emission: &'a Emission,
+}
+
+impl EntryWriter<'_> {
+    fn entry(&self) -> Option<(ShaderStage, String)> {
+        Some((ShaderStage::Compute, self.emission.entry.clone()))
+    }
+
+    fn policies(&self) -> BoundsCheckPolicies {
+        let policy =
+            if self.emission.bounds_checks { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
+        BoundsCheckPolicies {
+            index: policy,
+            buffer: policy,
+            image_load: policy,
+            binding_array: BoundsCheckPolicy::Unchecked,
+        }
+    }
+
+    /// Metal and OpenGL have no groups, so bindings are numbered through, in order.
+    fn flat_bindings(&self) -> Vec<(u8, ResourceBinding, AddressSpace)> {
+        let globals = self.module.global_variables.iter();
+        let mut bound: Vec<_> = globals.filter_map(|(_, global)| Some((global.binding?, global.space))).collect();
+        bound.sort_by_key(|(binding, _)| *binding);
+        (0..=u8::MAX).zip(bound).map(|(slot, (binding, space))| (slot, binding, space)).collect()
+    }
+
+    fn spirv(&self) -> Written<Vec<u32>> {
+        use spv::ZeroInitializeWorkgroupMemoryMode as Zeroing;
+        let options = spv::Options {
+            lang_version: (1, 3),
+            // For the user's names.
+            flags: spv::WriterFlags::DEBUG,
+            bounds_check_policies: self.policies(),
+            zero_initialize_workgroup_memory: if self.emission.zero_workgroup_memory {
+                Zeroing::Polyfill
+            } else {
+                Zeroing::None
+            },
+            ..Default::default()
+        };
+        let pipeline =
+            spv::PipelineOptions { shader_stage: ShaderStage::Compute, entry_point: self.emission.entry.clone() };
+        Ok(spv::write_vec(self.module, self.info, &options, Some(&pipeline))?)
+    }
+
+    fn msl(&self) -> Written<String> {
+        let bindings = self.flat_bindings();
+        let target = |&(slot, binding, space): &(u8, ResourceBinding, AddressSpace)| {
+            let mutable = space.access().contains(naga::StorageAccess::STORE);
+            let sampler = Some(msl::BindSamplerTarget::Resource(slot));
+            (
+                binding,
+                msl::BindTarget { buffer: Some(slot), texture: Some(slot), sampler, mutable, ..Default::default() },
+            )
+        };
+        let free_slot = u8::try_from(bindings.len() + 1)?;
+        let resources = msl::EntryPointResources {
+            resources: bindings.iter().map(target).collect(),
+            sizes_buffer: Some(free_slot - 1),
+            immediates_buffer: Some(free_slot),
+        };
+        let options = msl::Options {
+            lang_version: (3, 1),
+            per_entry_point_map: [(self.emission.entry.clone(), resources)].into(),
+            bounds_check_policies: self.policies(),
+            zero_initialize_workgroup_memory: self.emission.zero_workgroup_memory,
+            ..Default::default()
+        };
+        let pipeline = msl::PipelineOptions { entry_point: self.entry(), ..Default::default() };
+        let (text, written) = msl::write_string(self.module, self.info, &options, &pipeline)?;
+        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+        Ok(text)
+    }
+
+    fn hlsl(&self) -> Written<String> {
+        let options = hlsl::Options {
+            shader_model: hlsl::ShaderModel::V6_6,
+            immediates_target: Some(hlsl::BindTarget { space: u8::MAX, ..Default::default() }),
+            restrict_indexing: self.emission.bounds_checks,
+            zero_initialize_workgroup_memory: self.emission.zero_workgroup_memory,
+            ..Default::default()
+        };
+        let pipeline = hlsl::PipelineOptions { entry_point: self.entry(), ..Default::default() };
+        let mut text = String::new();
+        let written = hlsl::Writer::new(&mut text, &options, &pipeline).write(self.module, self.info, None)?;
+        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
+        Ok(text)
+    }
+
+    fn glsl(&self) -> Written<String> {
+        let options = glsl::Options {
+            version: glsl::Version::Desktop(450),
+            binding_map: self.flat_bindings().into_iter().map(|(slot, binding, _)| (binding, slot)).collect(),
+            zero_initialize_workgroup_memory: self.emission.zero_workgroup_memory,
+            ..Default::default()
+        };
+        let pipeline = glsl::PipelineOptions {
+            shader_stage: ShaderStage::Compute,
+            entry_point: self.emission.entry.clone(),
+            multiview: None,
+        };
+        let mut text = String::new();
+        glsl::Writer::new(&mut text, self.module, self.info, &options, &pipeline, self.policies())?.write()?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,286 @@
+//! The table of verdicts, of which the first row that applies wins.
+
+use crate::compare::Excuse;
+use crate::evidence::Evidence;
+use crate::suspect::Suspects;
+use crate::{Report, Standing, TargetReport, Verdict};
+use kerf_case::Plan;
+use kerf_model::{Doubt, Outcome, Stage, Status, TargetKind, TargetSpec};
+
+/// One target and what it did.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub target: TargetSpec,
+    /// Whether the user asked for it. One that kerf picked may drop out without spoiling the verdict.
+    pub named: bool,
+    pub outcome: Outcome,
+}
+
+impl Trial {
+    pub fn is_reference(&self) -> bool {
+        self.target.kind == TargetKind::Ref
+    }
+}
+
+/// Each outcome that `ran` must have one buffer of the right size for each of the plan's outputs.
+pub fn judge(plan: &Plan, trials: &[Trial]) -> Report {
+    let evidence = Evidence::gather(plan, trials);
+    let mut judge = Judge { plan, trials, evidence, standings: Vec::new() };
+    judge.standings = (0..trials.len()).map(|trial| judge.standing(trial)).collect();
+    let Ruling { verdict, suspect, reason } = judge.rule();
+    let notes = judge.notes();
+    let Judge { evidence, standings, .. } = judge;
+
+    let target = |(Trial { target, outcome, .. }, standing): (&Trial, Standing)| TargetReport {
+        id: target.clone(),
+        status: outcome.status,
+        standing,
+        route: outcome.route.to_string(),
+        stage: outcome.stage,
+        message: outcome.message.clone(),
+        log: outcome.log.clone(),
+    };
+    let outcomes = || trials.iter().map(|trial| &trial.outcome);
+    let warnings = plan.warnings.iter().chain(outcomes().flat_map(|outcome| &outcome.warnings));
+    Report {
+        verdict,
+        suspect,
+        reason,
+        repeats: None,
+        compared_bytes: evidence.compared_bytes,
+        open_bytes: evidence.ignored_bytes + evidence.undecided_bytes.values().sum::<u64>(),
+        targets: trials.iter().zip(standings).map(target).collect(),
+        buffers: evidence.buffers,
+        diagnostics: outcomes().flat_map(|outcome| &outcome.undefined).chain(warnings).cloned().collect(),
+        notes,
+    }
+}
+
+struct Ruling {
+    verdict: Verdict,
+    suspect: Option<String>,
+    reason: String,
+}
+
+impl Ruling {
+    fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { verdict, suspect: None, reason: reason.into() }
+    }
+}
+
+struct Judge<'a> {
+    plan: &'a Plan,
+    trials: &'a [Trial],
+    evidence: Evidence,
+    standings: Vec<Standing>,
+}
+
+impl Judge<'_> {
+    fn rule(&self) -> Ruling {
+        (self.own_fault())
+            .or_else(|| self.failure(&[Stage::Translate, Stage::Compile]))
+            .or_else(|| self.undefined())
+            .or_else(|| self.mismatch())
+            .or_else(|| self.failure(&[Stage::Run]))
+            .or_else(|| self.why_inconclusive().map(|reason| Ruling::new(Verdict::Inconclusive, reason)))
+            .unwrap_or_else(|| self.success())
+    }
+
+    fn reference(&self) -> Option<&Outcome> {
+        self.trials.iter().find(|trial| trial.is_reference()).map(|trial| &trial.outcome)
+    }
+
+    fn is_undefined(&self) -> bool {
+        self.reference().is_some_and(|reference| !reference.undefined.is_empty())
+    }
+
+    fn count(&self, status: Status) -> usize {
+        self.trials.iter().filter(|trial| trial.outcome.status == status).count()
+    }
+
+    fn standing(&self, index: usize) -> Standing {
+        let (trial, record) = (&self.trials[index], &self.evidence.targets[index]);
+        let while_running = trial.outcome.stage == Some(Stage::Run);
+        let is_endless = self.reference().is_some_and(|reference| reference.status == Status::Timeout);
+        match trial.outcome.status {
+            _ if trial.outcome.stage == Some(Stage::Kerf) => Standing::Unjudged,
+            Status::Ran if self.is_undefined() => Standing::Unjudged,
+            Status::Ran if record.wrong => Standing::Wrong,
+            Status::Ran if record.disputed => Standing::Disputed,
+            Status::Ran if record.compared => Standing::Right,
+            _ if trial.is_reference() || while_running && self.is_undefined() => Standing::Unjudged,
+            Status::Timeout if while_running && is_endless => Standing::Unjudged,
+            Status::CompileError if self.plan.breaks_a_rule => Standing::Unjudged,
+            Status::Crash | Status::Timeout | Status::CompileError => Standing::Failed,
+            _ => Standing::Unjudged,
+        }
+    }
+
+    fn names(&self, trials: impl IntoIterator<Item = usize>) -> String {
+        join(trials.into_iter().map(|trial| self.trials[trial].target.to_string()).collect())
+    }
+
+    fn with(&self, standing: Standing) -> impl Iterator<Item = usize> {
+        (0..self.trials.len()).filter(move |&trial| self.standings[trial] == standing)
+    }
+
+    fn suspects(&self) -> Suspects<'_> {
+        Suspects { trials: self.trials, standings: &self.standings }
+    }
+
+    fn own_fault(&self) -> Option<Ruling> {
+        let is_ours = |Trial { outcome, .. }: &&Trial| outcome.stage == Some(Stage::Kerf);
+        let reference_broke = |trial: &&Trial| {
+            trial.is_reference() && matches!(trial.outcome.status, Status::Crash | Status::CompileError)
+        };
+        let trial = self.trials.iter().find(|trial| is_ours(trial) || reference_broke(trial))?;
+        Some(Ruling::new(
+            Verdict::KerfFault,
+            format!("kerf itself failed on {}; please report this case", trial.target),
+        ))
+    }
+
+    fn failure(&self, stages: &[Stage]) -> Option<Ruling> {
+        let rows = [
+            (Status::Crash, Verdict::Crash, "crashed"),
+            (Status::Timeout, Verdict::Timeout, "ran out of time"),
+            (Status::CompileError, Verdict::CompileError, "refused a valid kernel"),
+        ];
+        rows.into_iter().find_map(|(status, verdict, did)| {
+            let applies = |outcome: &Outcome| {
+                outcome.status == status && outcome.stage.is_some_and(|stage| stages.contains(&stage))
+            };
+            let failed: Vec<usize> =
+                self.with(Standing::Failed).filter(|&trial| applies(&self.trials[trial].outcome)).collect();
+            let when = match (status, stages) {
+                (Status::CompileError, _) => "",
+                (_, [Stage::Run]) => " while running",
+                _ => " while compiling",
+            };
+            let reason = format!("{} {did}{when}", self.names(failed.clone()));
+            (!failed.is_empty()).then(|| Ruling { verdict, suspect: self.suspects().of_failures(&failed), reason })
+        })
+    }
+
+    fn undefined(&self) -> Option<Ruling> {
+        let first = self.reference()?.undefined.first()?;
+        Some(Ruling::new(
+            Verdict::Undefined,
+            format!("the kernel itself is at fault: {}", first.with_line(&self.plan.job.source)),
+        ))
+    }
+
+    fn mismatch(&self) -> Option<Ruling> {
+        let differing = Some(self.evidence.differing()).filter(|&count| count > 0)?;
+        let share =
+            format!("{differing} of {}", values(self.evidence.buffers.iter().map(|buffer| buffer.values).sum()));
+        let has_reference = self.reference().is_some_and(|reference| reference.status == Status::Ran);
+        let mut wrong: Vec<String> =
+            self.with(Standing::Wrong).map(|trial| self.trials[trial].target.to_string()).collect();
+        wrong.extend(self.evidence.expect.wrong.then(|| "the expect".into()));
+        let reason = match wrong.len() {
+            0 => format!(
+                "{} differ in {share}; add ref or an expect to see which is right",
+                self.names(self.with(Standing::Disputed))
+            ),
+            count => {
+                let (differ, judge) =
+                    (if count == 1 { "differs" } else { "differ" }, if has_reference { "ref" } else { "the expect" });
+                format!("{} {differ} from {judge} in {share}", join(wrong))
+            }
+        };
+        Some(Ruling { verdict: Verdict::Mismatch, suspect: self.suspects().of_mismatch(&self.evidence), reason })
+    }
+
+    fn why_inconclusive(&self) -> Option<String> {
+        let mut absent = self.trials.iter().filter(|trial| trial.named || trial.outcome.status == Status::Timeout);
+        if let Some(reason) = absent.find_map(why_absent) {
+            return Some(reason);
+        }
+        let (ran, compiled) = (self.count(Status::Ran), self.count(Status::Compiled));
+        if compiled > 0 && ran <= 1 {
+            return None;
+        }
+        let undecided: u64 = self.evidence.buffers.iter().map(|buffer| buffer.undecided).sum();
+        Some(match self.evidence.compared_bytes {
+            _ if ran == 0 => "no target ran the kernel".into(),
+            _ if !self.is_anything_written() => "the kernel wrote nothing, so there is nothing to compare".into(),
+            _ if undecided > 0 => {
+                format!("the results differ in {}, and the difference may be legal", values(undecided))
+            }
+            0 if ran == 1 && self.evidence.ignored_bytes == 0 => {
+                "one result stands alone; add a target or an expect".into()
+            }
+            0 => "every output is ignored".into(),
+            _ => return None,
+        })
+    }
+
+    /// Without `ref` a store cannot be seen, only a change; an `expect` vouches for the rest.
+    fn is_anything_written(&self) -> bool {
+        let ran = || self.trials.iter().filter(|trial| trial.outcome.status == Status::Ran);
+        let results = || ran().flat_map(|trial| trial.outcome.buffers.iter().zip(self.plan.job.outputs()));
+        let mut certainties = results().filter_map(|(contents, _)| contents.certainty.as_ref()).peekable();
+        match certainties.peek() {
+            Some(_) => certainties.any(|certainty| certainty.written),
+            None => self.evidence.expect.compared || results().any(|(contents, input)| contents.bytes != input.bytes),
+        }
+    }
+
+    fn success(&self) -> Ruling {
+        if self.count(Status::Compiled) > 0 && self.count(Status::Ran) <= 1 {
+            return Ruling::new(Verdict::Compiled, "the kernel compiled; nothing was compared");
+        }
+        let mut names: Vec<String> =
+            self.with(Standing::Right).map(|trial| self.trials[trial].target.to_string()).collect();
+        names.extend(self.evidence.expect.compared.then(|| "the expect".into()));
+        Ruling::new(Verdict::Agree, format!("{} match in {} bytes", join(names), self.evidence.compared_bytes))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (excuse, bytes) in &self.evidence.undecided_bytes {
+            let why = match excuse {
+                Excuse::Doubt(Doubt::Rounding) => "float rounding may explain them; a `tolerance` decides",
+                Excuse::Doubt(Doubt::AtomicOrder) => {
+                    "they depend on the order of atomics; `tolerance NAME unordered` may decide"
+                }
+                Excuse::MayVary => "the kernel uses floats or atomics; add ref to see what depends on them",
+            };
+            notes.push(format!("{bytes} differing bytes are left open: {why}"));
+        }
+        if self.evidence.ignored_bytes > 0 {
+            notes.push(format!("{} bytes are ignored, as the case asks", self.evidence.ignored_bytes));
+        }
+        let is_judged = self.reference().is_some_and(|reference| reference.status == Status::Ran);
+        let failed_running =
+            self.with(Standing::Failed).any(|trial| self.trials[trial].outcome.stage == Some(Stage::Run));
+        if !is_judged && (self.evidence.differing() > 0 || failed_running) {
+            notes.push("ref did not run the kernel, so the kernel itself may be at fault".into());
+        }
+        if !self.plan.defaulted.is_empty() {
+            notes
+                .push(format!("default inputs for {}; `kerf init` writes them out", join(self.plan.defaulted.clone())));
+        }
+        notes
+    }
+}
+
+fn why_absent(Trial { target, outcome, .. }: &Trial) -> Option<String> {
+    Some(match outcome.status {
+        Status::Ran | Status::Compiled => return None,
+        Status::Unavailable => format!("{target} is not available"),
+        Status::Unsupported => format!("{target} cannot take this kernel"),
+        Status::CompileError => format!("{target} refused the kernel, which breaks a rule of its language"),
+        Status::Timeout | Status::Crash => "ref did not finish, so the kernel may be endless".into(),
+    })
+}
+
+fn values(count: u64) -> String {
+    format!("{count} value{}", if count == 1 { "" } else { "s" })
+}
+
+fn join(mut names: Vec<String>) -> String {
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}

@@ -1,0 +1,113 @@
+//! The result of examining one case, as the page and the terminal show it.
+
+use crate::Row;
+use kerf_model::{Diagnostic, Stage, Status, TargetSpec};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Agree,
+    Compiled,
+    Inconclusive,
+    Undefined,
+    Mismatch,
+    Crash,
+    Timeout,
+    CompileError,
+    /// A fault in kerf itself.
+    KerfFault,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Agree => "agree",
+            Self::Compiled => "compiled",
+            Self::Inconclusive => "inconclusive",
+            Self::Undefined => "undefined",
+            Self::Mismatch => "mismatch",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::CompileError => "compile-error",
+            Self::KerfFault => "kerf-fault",
+        }
+    }
+
+    /// Whether something other than the kernel and kerf is at fault.
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Mismatch | Self::Crash | Self::Timeout | Self::CompileError)
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Agree | Self::Compiled => 0,
+            Self::Mismatch | Self::Crash | Self::Timeout | Self::CompileError => 1,
+            Self::Inconclusive | Self::Undefined => 3,
+            Self::KerfFault => 4,
+        }
+    }
+}
+
+/// What the evidence says of one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Right,
+    Wrong,
+    /// It differs from another target, and nothing says which is right.
+    Disputed,
+    /// It crashed, hung or refused a valid kernel.
+    Failed,
+    Unjudged,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetReport {
+    pub id: TargetSpec,
+    pub status: Status,
+    pub standing: Standing,
+    pub route: String,
+    pub stage: Option<Stage>,
+    pub message: Option<String>,
+    pub log: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BufferReport {
+    pub name: String,
+    pub ty: String,
+    /// `expect` if the buffer has one, then each target that ran. A row has a cell for each.
+    pub columns: Vec<String>,
+    pub values: u64,
+    /// Values that differ where they must not.
+    pub differing: u64,
+    /// Values that differ, perhaps legally.
+    pub undecided: u64,
+    pub first_differences: Vec<Row>,
+}
+
+/// With `repeat`, in how many rounds the verdict came out so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repeats {
+    pub seen: u32,
+    pub of: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub verdict: Verdict,
+    /// The steps that the evidence leaves.
+    pub suspect: Option<String>,
+    /// The verdict in a sentence.
+    pub reason: String,
+    pub repeats: Option<Repeats>,
+    pub compared_bytes: u64,
+    /// Bytes that were left out of the comparison.
+    pub open_bytes: u64,
+    pub targets: Vec<TargetReport>,
+    pub buffers: Vec<BufferReport>,
+    /// Undefined behaviour as errors, then warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    pub notes: Vec<String>,
+}
