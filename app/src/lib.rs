@@ -1,1 +1,17 @@
+//! The kerf page. Its main thread only draws; everything else happens in web workers.
+//!
+//! ```text
+//! page --+-- checker: the case's reader and naga, as you type
+//!        +-- coordinator: plans, compares, holds the results --+-- ref
+//!                                                              +-- webgpu
+//!                                                              +-- a runner's socket
+//! ```
+//!
+//! To stop a run is to end the coordinator, which takes its workers and its socket with it.
+#![cfg(target_arch = "wasm32")]
 
+mod choice;
+mod messages;
+pub mod page;
+mod web_worker;
+pub mod worker;

@@ -1,1 +1,68 @@
-fn main() {}
+//! Every chore, as `cargo xtask NAME`. Each installs what it needs first.
+
+mod packages;
+mod web_tools;
+
+use anyhow::{Result, bail};
+use std::path::Path;
+use web_tools::WebTools;
+use xshell::{Shell, cmd};
+
+const USAGE: &str = "usage: cargo xtask NAME
+  serve [ARGUMENT]...   build kerf and its page, and serve it; arguments go to `kerf serve`
+  page                  build the page into dist/
+  test                  run every test, native and in Chromium
+  lint                  rustfmt, clippy for native and wasm32, Biome and tsc
+  bench                 run the benchmarks";
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.split_first().map(|(name, rest)| (name.as_str(), rest)) {
+        Some(("serve", rest)) => serve(&shell, rest),
+        Some(("page", [])) => build_page(&shell),
+        Some(("test", [])) => test(&shell),
+        Some(("lint", [])) => lint(&shell),
+        Some(("bench", [])) => bench(&shell),
+        _ => bail!(USAGE),
+    }
+}
+
+fn build_page(shell: &Shell) -> Result<()> {
+    let tools = WebTools::install(shell)?;
+    // Trunk refuses the usual `NO_COLOR=1`.
+    Ok(tools.apply(cmd!(shell, "trunk build")).env_remove("NO_COLOR").run()?)
+}
+
+fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
+    if let Err(error) = packages::install(shell, packages::DRIVERS_AND_BROWSER) {
+        eprintln!("warning: {error}; kerf will serve the targets that are here");
+    }
+    build_page(shell)?;
+    Ok(cmd!(shell, "cargo run --locked --bin kerf -- serve {arguments...}").run()?)
+}
+
+fn test(shell: &Shell) -> Result<()> {
+    packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    cmd!(shell, "cargo test --locked").run()?;
+    build_page(shell)?;
+    Ok(cmd!(shell, "npm test").run()?)
+}
+
+fn lint(shell: &Shell) -> Result<()> {
+    let tools = WebTools::install(shell)?;
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "cargo clippy --locked --all-targets -- -D warnings").run()?;
+    let portable = "--workspace --exclude kerf --exclude xtask".split(' ');
+    tools
+        .apply(cmd!(shell, "cargo clippy --locked {portable...} --target wasm32-unknown-unknown -- -D warnings"))
+        .run()?;
+    Ok(cmd!(shell, "npm run lint").run()?)
+}
+
+/// The dev profile optimises the dependencies, where the time goes, and saves a second build of them.
+fn bench(shell: &Shell) -> Result<()> {
+    packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    Ok(cmd!(shell, "cargo bench --locked --profile dev --bench ratios").run()?)
+}

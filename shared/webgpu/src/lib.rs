@@ -63,6 +63,10 @@ impl Gpu {
         Ok(Self { device, queue, lost })
     }
 
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
     /// A lost device runs nothing more.
     pub fn is_lost(&self) -> bool {
         self.lost.get().is_some()

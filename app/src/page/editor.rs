@@ -1,0 +1,145 @@
+//! The Rust side of `editor.ts`, which wraps CodeMirror.
+
+use super::storage;
+use kerf_model::{Diagnostic, Severity, limits};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    type CodeMirror;
+
+    #[wasm_bindgen(js_namespace = kerf, js_name = createEditor)]
+    fn create_editor(parent: &web_sys::Element, text: &str, on_edit: JsValue) -> CodeMirror;
+    #[wasm_bindgen(method)]
+    fn load(this: &CodeMirror, text: &str) -> String;
+    #[wasm_bindgen(method)]
+    fn underline(this: &CodeMirror, problems: JsValue);
+    #[wasm_bindgen(method, js_name = goToLine)]
+    fn go_to_line(this: &CodeMirror, line: usize);
+}
+
+/// A diagnostic as CodeMirror takes it, with offsets in UTF-16 units.
+#[derive(Serialize)]
+struct Problem<'a> {
+    from: usize,
+    to: usize,
+    severity: Severity,
+    source: &'a str,
+    message: &'a str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Editor {
+    pub text: RwSignal<String>,
+    /// Fires when the text is replaced as a whole.
+    pub loaded: Trigger,
+    /// What is underlined, each with the name of whoever found it.
+    problems: RwSignal<Vec<(&'static str, Diagnostic, Option<usize>)>>,
+    /// A trouble with opening or saving.
+    trouble: RwSignal<Option<String>>,
+    view: StoredValue<Option<CodeMirror>, LocalStorage>,
+}
+
+impl Editor {
+    pub fn new(text: String) -> Self {
+        Self {
+            text: RwSignal::new(text),
+            loaded: Trigger::new(),
+            problems: RwSignal::default(),
+            trouble: RwSignal::default(),
+            view: StoredValue::new_local(None),
+        }
+    }
+
+    fn with_view<T>(self, act: impl FnOnce(&CodeMirror) -> T) -> Option<T> {
+        self.view.with_value(|view| view.as_ref().map(act))
+    }
+
+    /// Replaces the text in one step that can be undone. The saved work stays until the next edit.
+    pub fn load(self, text: &str) {
+        self.text.set(self.with_view(|view| view.load(text)).unwrap_or_default());
+        self.trouble.set(None);
+        self.loaded.notify();
+    }
+
+    pub fn open(self, files: Option<web_sys::FileList>) {
+        let Some(file) = files.and_then(|files| files.get(0)) else { return };
+        spawn_local(async move {
+            let read = async {
+                limits::SOURCE_BYTES.check(file.size() as u64)?;
+                let bytes =
+                    wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?;
+                Ok::<_, String>(kerf_case::decode(&js_sys::Uint8Array::new(&bytes).to_vec()))
+            };
+            match read.await {
+                Ok(text) => self.load(&text),
+                Err(cause) => self.trouble.set(Some(format!("{}: {cause}", file.name()))),
+            }
+        });
+    }
+
+    pub fn go_to_line(self, line: usize) {
+        self.with_view(|view| view.go_to_line(line));
+    }
+
+    /// `found` must be about the present text.
+    pub fn show_problems(self, found: Vec<(&'static str, Diagnostic)>) {
+        let text = self.text.read_untracked();
+        let units = |offset: u32| text[..text.floor_char_boundary(offset as usize)].encode_utf16().count();
+        let problems = found.iter().map(|(source, Diagnostic { severity, message, span })| {
+            let span = span.unwrap_or_default();
+            Problem { from: units(span.start), to: units(span.end), severity: *severity, source, message }
+        });
+        let problems =
+            serde_wasm_bindgen::to_value(&problems.collect::<Vec<_>>()).expect_throw("problems are plain data");
+        self.with_view(|view| view.underline(problems));
+        let with_line =
+            |(source, found): (_, Diagnostic)| (source, found.clone(), found.span.map(|span| span.line(&text)));
+        self.problems.set(found.into_iter().map(with_line).collect());
+    }
+}
+
+#[component]
+pub fn EditorView(editor: Editor) -> impl IntoView {
+    let parent = NodeRef::<leptos::html::Div>::new();
+    parent.on_load(move |parent| {
+        let on_edit = Closure::<dyn Fn(String)>::new(move |text: String| {
+            let unsaved = "This browser cannot save the text, so a reload would lose it.";
+            editor.trouble.set((!storage::save_work(&text)).then(|| unsaved.into()));
+            editor.text.set(text);
+        });
+        editor.view.set_value(Some(create_editor(&parent, &editor.text.read_untracked(), on_edit.into_js_value())));
+    });
+    let problems = move || {
+        let problem = move |(source, diagnostic, line)| view! { <DiagnosticItem editor source diagnostic line /> };
+        editor.problems.get().into_iter().map(problem).collect_view()
+    };
+    view! {
+        <div class="editor" node_ref=parent></div>
+        {move || editor.trouble.get().map(|trouble| view! { <p class="trouble" role="alert">{trouble}</p> })}
+        <ul class="diagnostics problems" aria-label="Problems">{problems}</ul>
+    }
+}
+
+#[component]
+pub fn DiagnosticItem(
+    editor: Editor,
+    source: &'static str,
+    diagnostic: Diagnostic,
+    line: Option<usize>,
+) -> impl IntoView {
+    let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+    let link = line
+        .map(|line| view! { <button class="link" on:click=move |_| editor.go_to_line(line)>"line " {line}</button> });
+    view! {
+        <li>
+            <span class=severity>{severity}</span>
+            {link}
+            <span class="message">{diagnostic.message}</span>
+            <span class="quiet">{source}</span>
+        </li>
+    }
+}

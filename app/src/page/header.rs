@@ -1,0 +1,62 @@
+//! The bar on top: examples, opening a file, running and stopping.
+
+use super::editor::Editor;
+use super::runs::{RunState, Runs};
+use super::{examples, storage};
+use leptos::prelude::*;
+
+const OWN_WORK: &str = "own";
+
+#[component]
+pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
+    let has_own_work = move || {
+        editor.text.track();
+        storage::saved_work().is_some()
+    };
+    let pick = move |value: String| match value.parse().ok().and_then(|index: usize| examples::ALL.get(index)) {
+        Some(example) => editor.load(example.text),
+        None => storage::saved_work().iter().for_each(|text| editor.load(text)),
+    };
+    let options =
+        examples::ALL.iter().enumerate().map(|(index, example)| view! { <option value=index>{example.title}</option> });
+    view! {
+        <header>
+            <h1>
+                <img src="icon.svg" alt="" />
+                "kerf"
+            </h1>
+            <select
+                aria-label="Examples"
+                on:change:target=move |event| {
+                    pick(event.target().value());
+                    event.target().set_value("");
+                }
+            >
+                <option value="" selected hidden>"Examples"</option>
+                <Show when=has_own_work>
+                    <option value=OWN_WORK>"Your last edit"</option>
+                </Show>
+                {options.collect_view()}
+            </select>
+            <label class="button">
+                "Open…"
+                <input
+                    type="file"
+                    class="unseen"
+                    on:change:target=move |event| {
+                        editor.open(event.target().files());
+                        event.target().set_value("");
+                    }
+                />
+            </label>
+            <span class="spacer"></span>
+            <Show when=move || *runs.state.read() == RunState::Running>
+                <button on:click=move |_| runs.stop()>"Stop"</button>
+            </Show>
+            <button class="primary" aria-keyshortcuts="Control+Enter" on:click=move |_| run.run(())>
+                "Run"
+                <kbd aria-hidden="true">"Ctrl ↵"</kbd>
+            </button>
+        </header>
+    }
+}

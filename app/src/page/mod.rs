@@ -1,0 +1,58 @@
+//! What the user sees.
+
+mod checker;
+mod editor;
+mod examples;
+mod header;
+mod picker;
+mod results;
+mod runs;
+mod storage;
+mod values;
+
+use editor::Editor;
+use leptos::prelude::*;
+use runs::Runs;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    /// From `main.ts`. It changes with each build, so that no cache serves a stale worker.
+    #[wasm_bindgen(js_namespace = kerf, js_name = workerScript)]
+    fn worker_script() -> String;
+}
+
+pub fn mount() {
+    leptos::mount::mount_to_body(Page);
+}
+
+#[component]
+fn Page() -> impl IntoView {
+    let editor = Editor::new(storage::saved_work().unwrap_or_else(|| examples::ALL[0].text.into()));
+    let runs = Runs::new(storage::runner_address());
+    let case_targets = checker::check_as_typed(editor);
+    let choice = picker::Choice::new(editor, case_targets);
+    let run = Callback::new(move |()| runs.start(editor.text.get_untracked(), choice.chosen.get_untracked()));
+
+    window_event_listener(leptos::ev::keydown, move |event| {
+        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
+            event.prevent_default();
+            run.run(());
+        }
+    });
+    // A new address for a page that is already open differs only in its fragment, and loads nothing.
+    window_event_listener(leptos::ev::hashchange, move |_| runs.restart_with(storage::runner_address()));
+
+    view! {
+        <header::Header editor runs run />
+        <main>
+            <section class="source" aria-label="Kernel">
+                <editor::EditorView editor />
+            </section>
+            <section class="results" aria-label="Results">
+                <picker::Picker choice surroundings=runs.surroundings />
+                <results::Results editor runs />
+            </section>
+        </main>
+    }
+}

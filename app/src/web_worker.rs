@@ -1,0 +1,117 @@
+//! A web worker that is started when needed, and started again after it dies or hangs.
+
+use crate::messages::{Order, Work};
+use futures::StreamExt;
+use futures::channel::mpsc;
+use futures::future::{Either, select};
+use futures::lock::Mutex;
+use gloo::events::{EventListener, EventListenerOptions};
+use js_sys::{Array, Uint8Array};
+use kerf_model::{Answer, Language, Outcome, Route};
+use kerf_protocol::worker::{Event, Progress};
+use wasm_bindgen::{JsCast, JsValue};
+
+pub struct WebWorker {
+    script: String,
+    /// Empty while an order is under way, so that dropping the order's future ends the worker.
+    idle: Mutex<Option<Running>>,
+}
+
+struct Running {
+    worker: web_sys::Worker,
+    /// An error tells how the worker died.
+    events: mpsc::UnboundedReceiver<Result<Vec<u8>, String>>,
+    _listeners: [EventListener; 2],
+}
+
+impl WebWorker {
+    pub fn new(script: String) -> Self {
+        Self { script, idle: Mutex::new(None) }
+    }
+
+    /// `timeout_seconds` is for each stage. A death, a panic or a hang comes back as an outcome.
+    pub async fn ask(&self, order: &Order<'_>, timeout_seconds: Option<f64>) -> Work {
+        self.carry_out(order, timeout_seconds, false).await.0
+    }
+
+    pub async fn run(&self, order: &Order<'_>, timeout_seconds: f64, fresh: bool) -> Answer {
+        match self.carry_out(order, Some(timeout_seconds), fresh).await {
+            (Work::Outcome(outcome), fresh) => Answer { outcome: *outcome, fresh },
+            _ => unreachable!("a worker answers a job with an outcome"),
+        }
+    }
+
+    async fn carry_out(&self, order: &Order<'_>, timeout_seconds: Option<f64>, fresh: bool) -> (Work, bool) {
+        let mut idle = self.idle.lock().await;
+        let warm = idle.take().filter(|_| !fresh);
+        let fresh = warm.is_none();
+        let lost = |outcome: Outcome| (Work::Outcome(Box::new(outcome)), fresh);
+        let mut progress = Progress::start(Route::new(Language::Wgsl));
+        let sent = warm
+            .map_or_else(|| Running::start(&self.script), Ok)
+            .and_then(|running| running.send(order).map(|()| running));
+        let mut running = match sent {
+            Ok(running) => running,
+            Err(error) => return lost(progress.died(format!("cannot start a web worker: {error:?}"))),
+        };
+        loop {
+            let limit = timeout_seconds.map(|seconds| progress.time_limit(seconds));
+            let deadline = limit.map_or(Either::Left(futures::future::pending()), |limit| {
+                Either::Right(gloo::timers::future::sleep(limit))
+            });
+            let Either::Left((event, _)) = select(running.events.next(), deadline).await else {
+                return lost(progress.timed_out(timeout_seconds.unwrap_or_default()));
+            };
+            let event = event.unwrap_or_else(|| Err("the worker has gone".into()));
+            match event.and_then(|bytes| kerf_protocol::from_bytes(&bytes).map_err(|error| error.to_string())) {
+                Ok(Event::Progress(latest)) => progress = latest,
+                Ok(Event::Done { result, spent }) => {
+                    *idle = Some(running).filter(|_| !spent);
+                    return (result, fresh);
+                }
+                Err(cause) => return lost(progress.died(cause)),
+            }
+        }
+    }
+}
+
+impl Running {
+    fn start(script: &str) -> Result<Self, JsValue> {
+        let worker = web_sys::Worker::new(script)?;
+        let (sender, events) = mpsc::unbounded();
+        let errors = sender.clone();
+        let on_message = EventListener::new(&worker, "message", move |event| {
+            let data = event.unchecked_ref::<web_sys::MessageEvent>().data();
+            let _ = sender.unbounded_send(data.as_string().map_or_else(|| Ok(Uint8Array::from(data).to_vec()), Err));
+        });
+        // Left alone, the error would travel on and count as the death of this worker's parent too.
+        let on_error = EventListener::new_with_options(
+            &worker,
+            "error",
+            EventListenerOptions::enable_prevent_default(),
+            move |event| {
+                event.prevent_default();
+                let _ = errors.unbounded_send(Err("the worker's script could not be loaded".into()));
+            },
+        );
+        Ok(Self { worker, events, _listeners: [on_message, on_error] })
+    }
+
+    fn send(&self, order: &Order<'_>) -> Result<(), JsValue> {
+        let (message, transfer) = transferable(order);
+        self.worker.post_message_with_transfer(&message, &transfer)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}
+
+/// A message for `postMessage`, and the list that has it moved rather than copied.
+pub fn transferable(message: &impl serde::Serialize) -> (Uint8Array, Array) {
+    let bytes = Uint8Array::from(&kerf_protocol::to_bytes(message)[..]);
+    let transfer = Array::of1(&bytes.buffer());
+    (bytes, transfer)
+}

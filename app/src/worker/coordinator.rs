@@ -1,0 +1,124 @@
+//! Plans a case, has its targets run it, and keeps the results for the page to leaf through.
+
+use super::runner::Runner;
+use super::{report_progress, scope};
+use crate::choice::is_in_page;
+use crate::messages::{Order, RunnerAddress, Surroundings, Work};
+use crate::web_worker::WebWorker;
+use kerf_case::{Case, NoFiles, Plan};
+use kerf_model::{Answer, Job, Language, Outcome, Route, Stage, TargetInfo, TargetKind, TargetSpec};
+use kerf_verdict::{Bench, Examination, Row, RowQuery, Selection};
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+const NO_RUNNER: &str = "start `kerf serve` and open the address that it prints, to add this machine's drivers";
+
+pub struct Coordinator {
+    reference: WebWorker,
+    webgpu: WebWorker,
+    webgpu_info: OnceCell<TargetInfo>,
+    address: RefCell<Option<RunnerAddress>>,
+    runner: RefCell<Result<Rc<Runner>, String>>,
+    last: RefCell<Option<(Plan, Examination)>>,
+}
+
+pub fn get() -> Rc<Coordinator> {
+    thread_local! {
+        static COORDINATOR: Rc<Coordinator> = Rc::new(Coordinator {
+            reference: WebWorker::new(scope().location().href()),
+            webgpu: WebWorker::new(scope().location().href()),
+            webgpu_info: OnceCell::new(),
+            address: RefCell::new(None),
+            runner: RefCell::new(Err(NO_RUNNER.into())),
+            last: RefCell::new(None),
+        });
+    }
+    report_progress(Stage::Kerf, Route::new(Language::Wgsl));
+    COORDINATOR.with(Rc::clone)
+}
+
+impl Coordinator {
+    pub async fn survey(&self, address: Option<RunnerAddress>) -> Surroundings {
+        self.address.replace(address);
+        let (probed, ()) = futures::future::join(self.webgpu.ask(&Order::ProbeWebgpu, Some(0.0)), self.connect()).await;
+        self.webgpu_info.get_or_init(|| match probed {
+            Work::Webgpu(info) => info,
+            failure => {
+                let detail = if let Work::Outcome(outcome) = failure { outcome.message } else { None };
+                TargetInfo {
+                    id: TargetSpec::new(TargetKind::Webgpu, None),
+                    available: false,
+                    detail: detail.unwrap_or_default(),
+                    features: Vec::new(),
+                }
+            }
+        });
+        self.surroundings()
+    }
+
+    async fn connect(&self) {
+        let is_open = self.runner.borrow().as_ref().is_ok_and(|runner| runner.is_open());
+        let address = self.address.borrow().clone();
+        if let Some(address) = address.filter(|_| !is_open) {
+            let runner = Runner::connect(&address).await.map(Rc::new);
+            *self.runner.borrow_mut() = runner;
+        }
+    }
+
+    fn surroundings(&self) -> Surroundings {
+        let id = TargetSpec::new(TargetKind::Ref, None);
+        let reference =
+            TargetInfo { id, available: true, detail: "kerf's reference interpreter".into(), features: Vec::new() };
+        let runner = self.runner.borrow();
+        let remote = runner.iter().flat_map(|runner| &runner.targets).filter(|target| !is_in_page(&target.id));
+        Surroundings {
+            targets: [&reference].into_iter().chain(self.webgpu_info.get()).chain(remote).cloned().collect(),
+            runner: runner.as_ref().map(|runner| runner.name.clone()).map_err(Clone::clone),
+        }
+    }
+
+    pub async fn examine(&self, text: &str, chosen: Option<Vec<TargetSpec>>) -> Work {
+        self.last.take();
+        self.connect().await;
+        let select = |plan: &Plan| match chosen {
+            Some(targets) => Selection { targets, named: true },
+            None => self.surroundings().selection(&plan.targets),
+        };
+        let result = match Case::read(text, None, &[]).and_then(|case| case.plan(&NoFiles)) {
+            Ok(plan) => {
+                let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
+                let report = Box::new(examination.report.clone());
+                self.last.replace(Some((plan, examination)));
+                Ok(report)
+            }
+            Err(error) => match error.remainder.as_deref().map(select) {
+                Some(selection) => kerf_verdict::examine_remainder(&error, &selection, self).await,
+                None => None,
+            }
+            .map(|examination| Box::new(examination.report))
+            .ok_or(error.diagnostic),
+        };
+        self.connect().await;
+        Work::Examined { result, surroundings: self.surroundings() }
+    }
+
+    pub fn rows(&self, query: RowQuery) -> Vec<Row> {
+        self.last.borrow().as_ref().map(|(plan, examination)| examination.rows(plan, query)).unwrap_or_default()
+    }
+}
+
+impl Bench for Coordinator {
+    async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
+        if is_in_page(target) {
+            let (worker, order) = match target.kind {
+                TargetKind::Ref => (&self.reference, Order::RunReference(Cow::Borrowed(job))),
+                _ => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),
+            };
+            return worker.run(&order, job.timeout_seconds, fresh).await;
+        }
+        let runner = self.runner.borrow().clone();
+        let answer = async { runner.map_err(|why| format!("it needs a runner: {why}"))?.run(target, job, fresh).await };
+        answer.await.unwrap_or_else(|message| Outcome::unavailable(job.language, message).into())
+    }
+}

@@ -1,0 +1,63 @@
+//! The inside of a web worker. One binary serves every role; the orders that it gets decide which.
+
+mod check;
+mod coordinator;
+mod runner;
+mod webgpu;
+
+use crate::messages::{Order, Work};
+use crate::web_worker::transferable;
+use kerf_model::{Language, Route, Stage};
+use kerf_protocol::worker::{Event, Progress};
+use std::cell::RefCell;
+use wasm_bindgen::prelude::*;
+
+thread_local! {
+    static PROGRESS: RefCell<Progress> = RefCell::new(Progress::start(Route::new(Language::Wgsl)));
+}
+
+fn scope() -> web_sys::DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn send(event: &Event<Work>) {
+    let (message, transfer) = transferable(event);
+    scope().post_message_with_transfer(&message, &transfer).expect_throw("bytes can be posted");
+}
+
+fn report_progress(stage: Stage, route: Route) {
+    let progress = Progress { stage, route };
+    PROGRESS.set(progress.clone());
+    send(&Event::Progress(progress));
+}
+
+/// A panic leaves a wasm instance unusable, so the worker reports it and asks to be replaced.
+pub fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let outcome =
+            PROGRESS.with_borrow(Progress::clone).panicked(&place, panic.payload_as_str().unwrap_or_default());
+        send(&Event::Done { result: Work::Outcome(Box::new(outcome)), spent: true });
+    }));
+}
+
+/// Called by `worker-loader.ts` for each message. The parent sends one order at a time.
+#[wasm_bindgen(js_name = carryOut)]
+pub async fn carry_out(bytes: Vec<u8>) {
+    let order = kerf_protocol::from_bytes(&bytes).expect("the page and its workers are of one build");
+    drop(bytes);
+    let result = match order {
+        Order::CheckCase(text) => Work::Case(check::case(&text)),
+        Order::CheckWithNaga(text) => Work::Naga(check::with_naga(&text)),
+        Order::RunReference(job) => {
+            report_progress(Stage::Run, kerf_reference::route(job.language));
+            Work::Outcome(Box::new(kerf_reference::run(&job, kerf_reference::STEP_BUDGET)))
+        }
+        Order::RunWebgpu(job) => Work::Outcome(Box::new(webgpu::run(&job).await)),
+        Order::ProbeWebgpu => Work::Webgpu(webgpu::probe().await),
+        Order::Survey(runner) => Work::Surroundings(coordinator::get().survey(runner).await),
+        Order::Examine { text, chosen } => coordinator::get().examine(&text, chosen).await,
+        Order::Rows(query) => Work::Rows(coordinator::get().rows(query)),
+    };
+    send(&Event::Done { result, spent: webgpu::is_lost() });
+}

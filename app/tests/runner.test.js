@@ -1,0 +1,129 @@
+// The page with a runner and with WebGPU.
+
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { caseText, Kerf, kernel, launch, serve } from "./support.js";
+
+const ALL = ["ref", "webgpu", "vulkan:lavapipe", "vulkan:swiftshader"];
+let server, browser, kerf;
+
+before(async () => {
+  [server, browser] = await Promise.all([serve(), launch({ webgpu: true })]);
+  kerf = await Kerf.open(browser, server.address);
+});
+
+after(() => Promise.all([browser.close(), server.stop()]));
+
+/** Whether the test must be skipped, since a live bug is known only in that version. */
+async function lacks(t, target, version = "") {
+  const detail = await kerf.detail(target);
+  const isMissing = !detail?.includes(version) || !detail;
+  if (isMissing) t.skip(`it needs ${version || target}, and here is ${detail || "none"}`);
+  return isMissing;
+}
+
+async function lacksAny(t) {
+  for (const target of ALL) if (await lacks(t, target)) return true;
+  return false;
+}
+
+test("the printed address opens the page connected, and the token leaves the address bar", async () => {
+  assert.equal(kerf.page.url(), server.bare);
+  await kerf.page.reload();
+  await kerf.page.getByText("Connected to a runner").waitFor();
+  assert.equal((await kerf.run()).verdict, "agree");
+  await kerf.page.locator("tbody tr").first().waitFor();
+  await kerf.screenshot("agree");
+});
+
+test("lavapipe is named for its loop cap, with the values side by side", async (t) => {
+  if (await lacks(t, "vulkan:lavapipe", "lavapipe 22.3")) return;
+  const result = await kerf.run(caseText("live-bugs/llvmpipe_loop_cap.wgsl"), ["ref", "webgpu", "vulkan:lavapipe"]);
+  assert.deepEqual(result.statuses, { ref: "ran", "vulkan:lavapipe": "ran", webgpu: "ran" });
+  assert.equal(result.verdict, "mismatch");
+  assert.match(result.suspect, /lavapipe 22\.3/);
+  assert.doesNotMatch(result.suspect, /Chromium/);
+  const row = kerf.page.locator("tbody tr", { hasText: "output[0]" });
+  assert.equal(await row.locator(".wrong .hex").innerText(), "0x0000ffff");
+  assert.deepEqual(await row.locator(".value").allInnerTexts(), ["70000", "70000", "65535", "70000"]);
+  await kerf.screenshot("mismatch");
+});
+
+test("the browser is named for a variable that it does not zero", async (t) => {
+  if (await lacks(t, "webgpu", "Chromium 156")) return;
+  const result = await kerf.run(caseText("live-bugs/loop_var_rezero.wgsl"), ["ref", "webgpu", "vulkan:lavapipe"]);
+  assert.equal(result.verdict, "mismatch");
+  assert.match(result.suspect, /^Chromium 156/);
+});
+
+for (const file of readdirSync("cases/semantics")) {
+  test(`${file} agrees on all four targets`, async (t) => {
+    if (await lacksAny(t)) return;
+    const result = await kerf.run(caseText(`semantics/${file}`), ALL);
+    assert.equal(result.verdict, "agree", result.text);
+    assert.deepEqual(result.statuses, Object.fromEntries(ALL.map((target) => [target, "ran"])));
+  });
+}
+
+test("a pasted kernel with no directives is compared, and its values can be leafed through", async (t) => {
+  if (await lacksAny(t)) return;
+  await kerf.paste(caseText("bare/beside_graphics.wgsl"));
+  await kerf.page.keyboard.press("Control+Enter");
+  await kerf.page.getByText("match in 2048 bytes").waitFor();
+  const left = kerf.page.getByRole("region", { name: "left" });
+  await left.getByLabel("Next values").click();
+  await left.getByText("left[64]").waitFor();
+});
+
+test("a panic in naga is a crash, in the editor and on the runner, and the next run works", async (t) => {
+  if (await lacksAny(t)) return;
+  const result = await kerf.run(caseText("live-bugs/const_select_zero.wgsl"), ALL);
+  assert.deepEqual([result.verdict, result.suspect], ["crash", "naga 31"]);
+  await kerf.page.locator(".problems", { hasText: "crash: panicked at" }).waitFor();
+  await kerf.screenshot("crash");
+  assert.equal((await kerf.run(kernel("", "out[0] = 7u;"), ALL)).verdict, "agree");
+});
+
+test("what the browser's device lacks is unsupported, and a rule that only it enforces is not held against it", async (t) => {
+  if (await lacks(t, "webgpu", "swiftshader")) return;
+  for (const [text, status] of [
+    [kernel("enable f16;", "out[0] = u32(f16(out[1]));"), "unsupported"],
+    [kernel("", "out[0] = 7u;").replace("size(1)", "size(32, 32, 2)"), "unsupported"],
+    [kernel("var<workgroup> big: array<u32, 30000>;", "out[0] = big[out[1]];"), "unsupported"],
+    [kernel("", "if out[1] == 2u { workgroupBarrier(); } out[0] = 7u;"), "compile-error"],
+  ]) {
+    const result = await kerf.run(text, ["ref", "webgpu"]);
+    assert.deepEqual([result.verdict, result.statuses.webgpu], ["inconclusive", status], result.text);
+  }
+});
+
+test("a wrong token and a lost runner are both said, and the rest still works", async () => {
+  const stranger = await Kerf.open(browser, `${server.bare}#token=00`);
+  await stranger.page.getByText("the token is wrong").waitFor();
+  await stranger.close();
+
+  const own = await serve();
+  const orphan = await Kerf.open(browser, own.address);
+  await orphan.run();
+  await own.stop();
+  const result = await orphan.run();
+  assert.equal(result.verdict, "agree");
+  assert.match(result.text, /No runner: the runner does not answer/);
+  await orphan.close();
+});
+
+// Last, since the browser's GPU process keeps running this kernel until it closes.
+test("an endless kernel times out or is stopped, and the next run works", async (t) => {
+  if (await lacksAny(t)) return;
+  const endless = "while out[1] != 0u { out[0] = out[0] * 3u + 1u; }";
+  const result = await kerf.run(kernel("// kerf: timeout 2", endless), ["ref", "webgpu"]);
+  assert.deepEqual([result.verdict, result.statuses], ["inconclusive", { ref: "timeout", webgpu: "timeout" }]);
+
+  await kerf.load(kernel("// kerf: timeout 100", endless));
+  await kerf.choose(["ref", "vulkan:swiftshader"]);
+  await kerf.start();
+  await kerf.page.getByRole("button", { name: "Stop" }).click();
+  await kerf.page.getByText("Stopped.").waitFor();
+  assert.equal((await kerf.run(kernel("", "out[0] = 7u;"), ALL)).verdict, "agree");
+});

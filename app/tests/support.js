@@ -1,0 +1,111 @@
+// A real `kerf serve` and a real Chromium, for the tests to share.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const TARGET = resolve(process.env.CARGO_TARGET_DIR ?? "target");
+const WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
+
+export const caseText = (path) => readFileSync(join("cases", path), "utf8");
+
+export async function serve() {
+  const server = spawn(join(TARGET, "debug/kerf"), ["serve", "--listen", "127.0.0.1:0", "--page", "dist"], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const [address] = await once(createInterface(server.stdout), "line");
+  const stop = async () => {
+    if (server.kill()) await once(server, "exit");
+  };
+  return { address, bare: address.split("#")[0], stop };
+}
+
+export function launch({ webgpu }) {
+  const folders = process.env.PATH.split(delimiter);
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  return chromium.launch({
+    executablePath: process.env.KERF_CHROMIUM ?? onPath,
+    args: ["--disable-quic", ...(webgpu ? WEBGPU : ["--disable-gpu", "--disable-software-rasterizer"])],
+  });
+}
+
+/** The kerf page, driven as a user would. */
+export class Kerf {
+  static async open(browser, address, options = {}) {
+    const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, ...options });
+    const kerf = new Kerf();
+    kerf.page = await context.newPage();
+    kerf.page.setDefaultTimeout(90_000);
+    await kerf.page.goto(address);
+    await kerf.page.locator(".notices li").first().waitFor();
+    return kerf;
+  }
+
+  close() {
+    return this.page.context().close();
+  }
+
+  async load(text) {
+    const file = { name: "case.wgsl", mimeType: "text/plain", buffer: Buffer.from(text) };
+    await this.page.getByLabel("Examples").selectOption("0");
+    await this.page.getByText("Counts bytes into 16 bins").waitFor();
+    await this.page.locator("input[type=file]").setInputFiles(file);
+    await this.page.getByText("Counts bytes into 16 bins").waitFor({ state: "detached" });
+  }
+
+  async paste(text) {
+    await this.page.getByLabel("Kernel source").click();
+    await this.page.keyboard.press("Control+a");
+    await this.page.keyboard.insertText(text);
+  }
+
+  async choose(targets) {
+    await this.page.locator(".picker:enabled").waitFor();
+    for (const chip of await this.page.locator(".chip").all()) {
+      await chip.getByRole("checkbox").setChecked(targets.includes(await chip.innerText()));
+    }
+  }
+
+  async start() {
+    const earlier = await this.page.$(".verdict");
+    await this.page.getByRole("button", { name: "Run" }).click();
+    await earlier?.waitForElementState("hidden");
+  }
+
+  async result() {
+    const verdict = await this.page.locator(".verdict").getAttribute("data-verdict");
+    const statuses = await this.page
+      .locator(".targets > li")
+      .evaluateAll((items) => Object.fromEntries(items.map((item) => [item.dataset.target, item.dataset.status])));
+    const [suspect] = await this.page.locator(".suspect strong").allInnerTexts();
+    return { verdict, statuses, suspect, text: await this.page.locator(".results").innerText() };
+  }
+
+  async run(text, targets) {
+    if (text) await this.load(text);
+    if (targets) await this.choose(targets);
+    await this.start();
+    return this.result();
+  }
+
+  /** What the picker says of a target, such as its driver's version. */
+  async detail(target) {
+    const chip = this.page.locator(".chip:not(.missing)", { hasText: target });
+    return (await chip.count()) ? chip.first().getAttribute("title") : "";
+  }
+
+  async screenshot(name) {
+    mkdirSync(join(TARGET, "screenshots"), { recursive: true });
+    await this.page.screenshot({ path: join(TARGET, "screenshots", `${name}.png`) });
+  }
+}
+
+/** A case with one output of four words. */
+export const kernel = (directives, body) => `${directives}
+// kerf: buffer out u32 = 1 2 3 4
+@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+@compute @workgroup_size(1) fn main() { ${body} }`;

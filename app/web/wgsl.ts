@@ -1,0 +1,56 @@
+// Enough of WGSL's tokens to colour and indent it. naga does the parsing.
+
+import { StreamLanguage, type StringStream } from "@codemirror/language";
+
+const KEYWORD =
+  /^(alias|break|case|const|const_assert|continue|continuing|default|diagnostic|discard|else|enable|fn|for|if|let|loop|override|requires|return|struct|switch|var|while)$/;
+const TYPE = /^(bool|[iuf](16|32|64)|vec[234][iufh]?|mat[234]x[234][fh]?|array|atomic|ptr|sampler\w*|texture_\w+)$/;
+const NUMBER = /^(0[xX][\da-fA-F.]+([pP][+-]?\d+)?|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)[iufh]?/;
+
+interface State {
+  openComments: number;
+  openBraces: number;
+}
+
+function skipBlockComment(stream: StringStream, state: State): void {
+  do {
+    if (stream.match("/*")) state.openComments++;
+    else if (stream.match("*/")) state.openComments--;
+    else stream.next();
+  } while (state.openComments > 0 && !stream.eol());
+}
+
+function word(stream: StringStream): string | null {
+  const name = stream.current();
+  if (KEYWORD.test(name)) return "keyword";
+  if (TYPE.test(name)) return "typeName";
+  if (name === "true" || name === "false") return "number";
+  return stream.peek() === "(" ? "variableName.special" : null;
+}
+
+export const wgsl = StreamLanguage.define<State>({
+  name: "wgsl",
+  startState: () => ({ openComments: 0, openBraces: 0 }),
+  token(stream, state) {
+    if (state.openComments > 0 || stream.match("/*", false)) {
+      skipBlockComment(stream, state);
+      return "comment";
+    }
+    if (stream.eatSpace()) return null;
+    if (stream.match(/^\/\/\s*kerf\s*:.*/i)) return "meta";
+    if (stream.match(/^\/\/.*/)) return "comment";
+    if (stream.match(/^@\w+/)) return "labelName";
+    if (stream.match(NUMBER)) return "number";
+    if (stream.match(/^[\p{XID_Start}_]\p{XID_Continue}*/u)) return word(stream);
+    const character = stream.next();
+    if (character === "{") state.openBraces++;
+    if (character === "}") state.openBraces = Math.max(0, state.openBraces - 1);
+    return null;
+  },
+  indent: (state, next, context) => Math.max(0, state.openBraces - (next.startsWith("}") ? 1 : 0)) * context.unit,
+  languageData: {
+    commentTokens: { line: "//", block: { open: "/*", close: "*/" } },
+    closeBrackets: { brackets: ["(", "[", "{"] },
+    indentOnInput: /^\s*\}$/,
+  },
+});

@@ -1,0 +1,35 @@
+//! Each benchmark times kerf beside a peer in one run, turn by turn, and prints the ratio.
+
+#[path = "../../tests/kerf/client.rs"]
+mod client;
+mod socket;
+
+use std::time::{Duration, Instant};
+
+fn main() {
+    socket::bench();
+}
+
+const WARM_UP_ROUNDS: u32 = 10;
+
+/// The median times of two things that are done in turn. Each gets the round's number.
+fn medians(rounds: u32, mut first: impl FnMut(u32), mut second: impl FnMut(u32)) -> [Duration; 2] {
+    let time = |work: &mut dyn FnMut(u32), round| {
+        let start = Instant::now();
+        work(round);
+        start.elapsed()
+    };
+    let times: Vec<_> =
+        (0..WARM_UP_ROUNDS + rounds).map(|round| [time(&mut first, round), time(&mut second, round)]).collect();
+    [0, 1].map(|which| {
+        let mut own: Vec<Duration> = times[WARM_UP_ROUNDS as usize..].iter().map(|pair| pair[which]).collect();
+        own.sort();
+        own[own.len() / 2]
+    })
+}
+
+fn print_ratio(name: &str, [own, peer]: [Duration; 2], goal: f64) {
+    let ratio = own.as_secs_f64() / peer.as_secs_f64();
+    let standing = if ratio <= goal { "within" } else { "OVER" };
+    println!("  {name:<34} {own:>9.2?} / {peer:>9.2?} = {ratio:.2}  ({standing} the goal of {goal})");
+}

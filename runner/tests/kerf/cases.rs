@@ -1,0 +1,96 @@
+//! The project's case files.
+
+use crate::support::*;
+use libtest_mimic::Trial;
+use serde_json::Value;
+
+/// Every file in the folder must get this verdict on these targets.
+pub fn folder(path: &str, targets: &'static [&'static str], verdict: &'static str) -> Vec<Trial> {
+    let mut files: Vec<_> = project(path).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let test = |file: std::path::PathBuf| {
+        trial(format!("{path}/{} on {}", file.file_name().unwrap().display(), targets.join(" ")), move || {
+            need(targets)?;
+            expect_verdict(&std::fs::read_to_string(file).unwrap(), targets, verdict);
+            Ok(())
+        })
+    };
+    files.into_iter().map(test).collect()
+}
+
+pub fn tests() -> Vec<Trial> {
+    let named = trials![
+        lavapipe_cuts_a_long_loop_short,
+        lavapipe_loses_its_way_in_a_long_chain,
+        swiftshader_gets_an_unmasked_shift,
+        naga_is_suspected_when_both_drivers_are_wrong_alike,
+        a_panic_in_naga_is_a_crash_and_the_next_case_runs,
+        the_examples_of_the_page_are_valid,
+    ];
+    let folders = [
+        folder("cases/semantics", &ALL, "agree"),
+        folder("cases/f16", &["ref", LAVAPIPE], "agree"),
+        // With their `expect`, this shows that `ref` is right where the toolchains are not.
+        folder("cases/live-bugs", &["ref"], "agree"),
+    ];
+    named.into_iter().chain(folders.into_iter().flatten()).collect()
+}
+
+fn mismatch(text: &str) -> Result<Value, String> {
+    need(&ALL)?;
+    Ok(expect_verdict(text, &ALL, "mismatch"))
+}
+
+fn lavapipe_cuts_a_long_loop_short() -> Skippable {
+    need_version(LAVAPIPE, "lavapipe 22.3")?;
+    let result = mismatch(&case("live-bugs/llvmpipe_loop_cap.wgsl"))?;
+    assert!(result["suspect"].as_str().unwrap().starts_with("lavapipe 22.3"));
+    assert_contains(result["targets"][1]["route"].as_str().unwrap(), "wgsl > naga 31 > spirv > lavapipe 22.3");
+    assert!(result["targets"][1]["buffers"]["output"]["hex"].as_str().unwrap().starts_with("ffff0000"));
+    Ok(())
+}
+
+fn lavapipe_loses_its_way_in_a_long_chain() -> Skippable {
+    need_version(LAVAPIPE, "lavapipe 22.3")?;
+    assert!(mismatch(&case("live-bugs/else_if_chain.wgsl"))?["suspect"].as_str().unwrap().starts_with("lavapipe"));
+    Ok(())
+}
+
+fn swiftshader_gets_an_unmasked_shift() -> Skippable {
+    need(&[SWIFTSHADER])?;
+    assert_eq!(
+        expect_verdict(&case("live-bugs/shift_wide_var.wgsl"), &[], "mismatch")["suspect"],
+        "naga 31 or SwiftShader"
+    );
+    Ok(())
+}
+
+fn naga_is_suspected_when_both_drivers_are_wrong_alike() -> Skippable {
+    let unexpected = case("live-bugs/const_zero_compose.wgsl").replace("// kerf: expect", "//");
+    assert_eq!(mismatch(&unexpected)?["suspect"], "naga 31");
+    Ok(())
+}
+
+fn a_panic_in_naga_is_a_crash_and_the_next_case_runs() -> Skippable {
+    need(&[LAVAPIPE])?;
+    let files = ["live-bugs/const_select_zero.wgsl", "live-bugs/pointer_to_element.wgsl", "semantics/eval_order.wgsl"];
+    let finished =
+        finish(command(&["run", "--json", "--target", LAVAPIPE]).args(files).current_dir(project("cases")), "");
+    let results: Vec<Value> = finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(results.iter().map(|result| &result["verdict"]).collect::<Vec<_>>(), ["crash", "crash", "agree"]);
+    for crash in &results[..2] {
+        assert_eq!((&crash["suspect"], &crash["targets"][0]["stage"]), (&"naga 31".into(), &"translate".into()));
+        assert_contains(crash["targets"][0]["message"].as_str().unwrap(), "panicked at ");
+    }
+    assert_eq!(finished.code, 1);
+    Ok(())
+}
+
+fn the_examples_of_the_page_are_valid() -> Skippable {
+    for file in project("public/examples").read_dir().unwrap() {
+        let result = kerf(&["run", file.unwrap().path().to_str().unwrap(), "--json", "--target", "ref"]).json();
+        assert_eq!(result["targets"][0]["status"], "ran", "{result}");
+        assert_eq!(result["diagnostics"], serde_json::json!([]));
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Frames of version 1, as a peer of that release sends them. They must always be understood.
+
+use kerf_model::{Space, Status};
+use kerf_protocol::{Greeting, Hello, Reply, Request, from_bytes, from_text, to_bytes, to_text};
+
+#[test]
+fn the_opening_frames_are_plain_json() {
+    let hello = r#"{"version":1,"token":"abc"}"#;
+    assert_eq!(to_text(&from_text::<Hello>(hello).unwrap()), hello);
+    for greeting in [
+        r#"{"type":"refused","version":1,"message":"no"}"#,
+        r#"{"type":"welcome","version":1,"runner":"kerf","targets":[{"id":"ref","available":true,"detail":"","features":["f16"]}]}"#,
+    ] {
+        assert_eq!(to_text(&from_text::<Greeting>(greeting).unwrap()), greeting);
+    }
+    assert_eq!(from_text::<Hello>(r#"{"version":7,"novelty":[]}"#).unwrap().version, 7);
+}
+
+#[test]
+fn the_golden_request_is_understood() {
+    let request: Request = from_bytes(include_bytes!("golden/v1.request.msgpack")).unwrap();
+    assert_eq!(from_bytes::<Request>(&to_bytes(&request)).unwrap(), request);
+    let Request::Run { id: 7, target, job, fresh: true } = request else { panic!("{request:?}") };
+    assert_eq!((target.to_string(), job.check()), ("vulkan:lavapipe,nozero".into(), Ok(())));
+    assert_eq!((job.buffers[0].space, &job.buffers[0].bytes[..]), (Space::ReadWrite, &[1, 2, 3, 4][..]));
+    assert_eq!((job.passes[0].workgroups, job.constants[0].value()), ([2, 1, 1], 1.0));
+}
+
+#[test]
+fn the_golden_reply_is_understood() {
+    let Reply::Done { id: 7, answer } = from_bytes(include_bytes!("golden/v1.reply.msgpack")).unwrap() else {
+        panic!()
+    };
+    assert_eq!(
+        (answer.outcome.status, answer.outcome.route.to_string()),
+        (Status::Ran, "wgsl > naga 31 > spirv".into())
+    );
+    assert_eq!(answer.outcome.buffers[0].bytes, [4, 3, 2, 1]);
+}

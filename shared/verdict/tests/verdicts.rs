@@ -1,0 +1,276 @@
+//! The table of verdicts and the naming of suspects, with faults that the tests plant.
+
+use kerf_case::{Case, NoFiles, Plan};
+use kerf_model::{
+    Answer, Certainty, Contents, Diagnostic, Doubt, Job, Language, Outcome, Route, Stage, Status, TargetSpec,
+};
+use kerf_verdict::{
+    Bench, Mark, Repeats, Report, RowQuery, Selection, Trial, Verdict, examine, examine_remainder, judge,
+};
+use std::cell::RefCell;
+
+const A: &str = "vulkan:a";
+const B: &str = "vulkan:b";
+
+fn plan_of(element: &str, directives: &[&str]) -> Plan {
+    let directives: String = directives.iter().map(|line| format!("// kerf: {line}\n")).collect();
+    let kernel = format!(
+        "// kerf: buffer out u32 = 0*4
+        struct Cell {{ id: u32, speed: vec2f }}
+        @group(0) @binding(0) var<storage, read_write> out: array<{element}>;
+        @compute @workgroup_size(1) fn main() {{ out[0] = {element}(); }}"
+    );
+    Case::read(&(directives + &kernel), None, &[]).unwrap().plan(&NoFiles).unwrap()
+}
+
+fn plan(directives: &[&str]) -> Plan {
+    plan_of("u32", directives)
+}
+
+fn route(target: &str) -> Route {
+    let (route, all) = (Route::new(Language::Wgsl), [Stage::Translate, Stage::Compile, Stage::Run]);
+    match target.split_once(':') {
+        Some((_, driver)) => route.through("naga", &all, Some("spirv")).through(driver, &all[1..], None),
+        None => route.through(target, &all, None),
+    }
+}
+
+fn ran(target: &str, words: [u32; 4]) -> Trial {
+    let certainty = (target == "ref").then(|| Certainty { written: true, doubts: Vec::new() });
+    let contents =
+        Contents { name: "out".into(), bytes: words.iter().flat_map(|word| word.to_le_bytes()).collect(), certainty };
+    Trial { target: target.parse().unwrap(), named: true, outcome: Outcome::ran(route(target), vec![contents]) }
+}
+
+fn ran_floats(target: &str, floats: [f32; 4]) -> Trial {
+    ran(target, floats.map(f32::to_bits))
+}
+
+fn failed(target: &str, status: Status, stage: Stage) -> Trial {
+    Trial {
+        target: target.parse().unwrap(),
+        named: true,
+        outcome: Outcome::failed(route(target), status, stage, "planted"),
+    }
+}
+
+fn doubting(mut reference: Trial, bytes: std::ops::Range<usize>, doubt: Doubt) -> Trial {
+    reference.outcome.buffers[0].certainty.as_mut().unwrap().doubts.push((bytes, doubt));
+    reference
+}
+
+const RIGHT: [u32; 4] = [1, 2, 3, 4];
+const WRONG: [u32; 4] = [1, 2, 9, 4];
+const EXPECT: &str = "expect out u32 = 1 2 3 4";
+
+#[track_caller]
+fn check(plan: &Plan, trials: &[Trial], verdict: Verdict, suspect: Option<&str>) -> Report {
+    let report = judge(plan, trials);
+    assert_eq!((report.verdict, report.suspect.as_deref()), (verdict, suspect), "{}", report.reason);
+    report
+}
+
+#[test]
+fn two_results_or_one_and_an_expect_agree() {
+    assert_eq!(check(&plan(&[]), &[ran(A, RIGHT), ran(B, RIGHT)], Verdict::Agree, None).compared_bytes, 16);
+    assert_eq!(check(&plan(&["expect out u32 = 1 2"]), &[ran(A, WRONG)], Verdict::Agree, None).compared_bytes, 8);
+}
+
+#[test]
+fn the_suspect_is_what_the_evidence_leaves() {
+    let (bare, expected, reference) = (plan(&[]), plan(&[EXPECT]), || ran("ref", RIGHT));
+    let mismatch = |plan, trials: &[Trial], suspect| drop(check(plan, trials, Verdict::Mismatch, Some(suspect)));
+    mismatch(&bare, &[reference(), ran(A, WRONG)], "naga or a");
+    mismatch(&bare, &[reference(), ran(A, WRONG), ran(B, RIGHT)], "a");
+    mismatch(&bare, &[reference(), ran(A, WRONG), ran(B, WRONG)], "naga");
+    mismatch(&bare, &[reference(), ran(A, WRONG), ran(B, [7; 4])], "naga or a or b");
+    mismatch(&bare, &[reference(), ran("webgpu", WRONG), ran(A, RIGHT)], "webgpu");
+    mismatch(&bare, &[reference(), ran("webgpu", WRONG), ran(A, WRONG)], "ref or webgpu or naga or a");
+    mismatch(&bare, &[ran(A, WRONG), ran(B, RIGHT), ran("vulkan:c", RIGHT)], "a or b or c");
+    mismatch(&expected, &[ran(A, WRONG), ran(B, RIGHT)], "a");
+    mismatch(&expected, &[ran("ref", WRONG), ran(A, WRONG)], "the expect");
+    mismatch(&expected, &[ran("webgpu", WRONG), ran(A, WRONG)], "the expect");
+    mismatch(&expected, &[ran("ref", WRONG), ran(A, RIGHT)], "ref or naga or a or the expect");
+}
+
+#[test]
+fn the_first_row_that_applies_wins() {
+    let plan = plan(&[]);
+    let mut undefined = ran("ref", RIGHT);
+    undefined.outcome.undefined.push(Diagnostic::error("planted"));
+    let died = |stage| failed(B, Status::Crash, stage);
+    check(&plan, &[undefined.clone(), ran(A, WRONG), died(Stage::Kerf)], Verdict::KerfFault, None);
+    check(&plan, &[undefined.clone(), ran(A, WRONG), died(Stage::Translate)], Verdict::Crash, Some("naga"));
+    check(&plan, &[undefined, ran(A, WRONG), died(Stage::Run)], Verdict::Undefined, None);
+    check(&plan, &[ran("ref", RIGHT), ran(A, WRONG), died(Stage::Run)], Verdict::Mismatch, Some("naga or a"));
+    check(&plan, &[ran("ref", RIGHT), ran(A, RIGHT), died(Stage::Run)], Verdict::Crash, Some("b"));
+    check(&plan, &[ran("ref", RIGHT), failed(A, Status::Timeout, Stage::Run)], Verdict::Timeout, Some("naga or a"));
+    check(&plan, &[failed(A, Status::CompileError, Stage::Translate)], Verdict::CompileError, Some("naga"));
+    check(&plan, &[failed("ref", Status::Crash, Stage::Run), ran(A, RIGHT)], Verdict::KerfFault, None);
+}
+
+#[test]
+fn what_was_not_compared_does_not_agree() {
+    let inconclusive = |plan: &Plan, trials: &[Trial], why: &str| {
+        let reason = check(plan, trials, Verdict::Inconclusive, None).reason;
+        assert!(reason.contains(why), "{reason}");
+    };
+    let (bare, mut unwritten) = (plan(&[]), ran("ref", [0; 4]));
+    unwritten.outcome.buffers[0].certainty = Some(Certainty::default());
+    let absent = failed(B, Status::Unavailable, Stage::Start);
+    inconclusive(&bare, &[ran(A, RIGHT)], "stands alone");
+    inconclusive(&bare, &[], "no target ran");
+    inconclusive(&bare, &[ran("ref", RIGHT), ran(A, RIGHT), absent.clone()], "vulkan:b is not available");
+    inconclusive(&bare, &[ran(A, [0; 4]), ran(B, [0; 4])], "wrote nothing");
+    inconclusive(&bare, &[unwritten, ran(A, [0; 4])], "wrote nothing");
+    inconclusive(
+        &bare,
+        &[failed("ref", Status::Timeout, Stage::Run), failed(A, Status::Timeout, Stage::Run)],
+        "endless",
+    );
+    inconclusive(&plan(&["tolerance out ignore"]), &[ran(A, RIGHT), ran(B, WRONG)], "ignored");
+    let breaking = Plan { breaks_a_rule: true, ..bare.clone() };
+    inconclusive(&breaking, &[ran("ref", RIGHT), failed(A, Status::CompileError, Stage::Translate)], "breaks a rule");
+    check(&bare, &[ran("ref", RIGHT), ran(A, RIGHT), Trial { named: false, ..absent }], Verdict::Agree, None);
+    check(&bare, &[ran("ref", [0; 4]), ran(A, [0; 4])], Verdict::Agree, None);
+}
+
+#[test]
+fn a_difference_that_may_be_legal_is_inconclusive() {
+    let (floats, close) = (plan_of("f32", &[]), [1.0, 2.0, 3.000_000_2, 4.0]);
+    let exact = || ran_floats("ref", [1.0, 2.0, 3.0, 4.0]);
+    let report =
+        check(&floats, &[doubting(exact(), 8..12, Doubt::Rounding), ran_floats(A, close)], Verdict::Inconclusive, None);
+    assert_eq!((report.compared_bytes, report.open_bytes), (12, 4));
+    check(&floats, &[ran_floats(B, [1.0, 2.0, 3.0, 4.0]), ran_floats(A, close)], Verdict::Inconclusive, None);
+    check(
+        &floats,
+        &[doubting(exact(), 0..8, Doubt::Rounding), ran_floats(A, close)],
+        Verdict::Mismatch,
+        Some("naga or a"),
+    );
+    check(
+        &floats,
+        &[ran_floats("ref", [0.0, f32::NAN, 1.0, 1.0]), ran_floats(A, [-0.0, -f32::NAN, 1.0, 1.0])],
+        Verdict::Agree,
+        None,
+    );
+    check(
+        &plan(&[]),
+        &[doubting(ran("ref", RIGHT), 8..12, Doubt::AtomicOrder), ran(A, WRONG)],
+        Verdict::Inconclusive,
+        None,
+    );
+    check(&Plan { may_vary: true, ..plan(&[]) }, &[ran(B, RIGHT), ran(A, WRONG)], Verdict::Inconclusive, None);
+}
+
+#[test]
+fn a_tolerance_decides() {
+    let base = [-1e-45, 2.0, 3.0, 4.0];
+    for (rule, within, beyond) in [
+        ("2ulp", [1e-45, 2.0, 3.000_000_5, 4.0], [0.0, 2.0, 3.000_000_7, 4.0]),
+        ("0.5", [0.4, 2.0, 3.0, 4.5], [0.0, 2.0, 3.0, f32::NAN]),
+        ("nmse 0.01", [0.5, 2.0, 3.0, 4.0], [0.6, 2.0, 3.0, 4.0]),
+        ("nmse 0.01", [0.5, 2.0, 3.0, 4.0], [0.0, 2.0, 3.0, f32::NAN]),
+        ("unordered", [4.0, 3.0, -1e-45, 2.0], [4.0, 3.0, 2.0, 2.0]),
+    ] {
+        let plan = plan_of("f32", &[&format!("tolerance out {rule}")]);
+        check(&plan, &[ran_floats("ref", base), ran_floats(A, within)], Verdict::Agree, None);
+        check(&plan, &[ran_floats("ref", base), ran_floats(A, beyond)], Verdict::Mismatch, Some("naga or a"));
+    }
+    let counted = plan(&["tolerance out unordered", "expect out u32 = 9"]);
+    check(
+        &counted,
+        &[doubting(ran("ref", [9, 1, 2, 3]), 4..16, Doubt::AtomicOrder), ran(A, [9, 3, 1, 2])],
+        Verdict::Agree,
+        None,
+    );
+}
+
+#[test]
+fn a_difference_is_shown_by_index_and_field_and_padding_is_not_compared() {
+    let trials = [ran("ref", [1, 0, 0, 1.5f32.to_bits()]), ran(A, [1, 0xdead, 0, 2.5f32.to_bits()])];
+    let report = check(&plan_of("Cell", &[]), &trials, Verdict::Mismatch, Some("naga or a"));
+    let [row] = &report.buffers[0].first_differences[..] else { panic!("{report:?}") };
+    let cells: Vec<_> =
+        row.cells.iter().flatten().map(|cell| (cell.value.as_str(), cell.hex.as_str(), cell.mark)).collect();
+    assert_eq!((row.path.as_str(), report.compared_bytes), ("out[0].speed.y", 12));
+    assert_eq!(cells, [("1.5", "0x3fc00000", Mark::Same), ("2.5", "0x40200000", Mark::Wrong)]);
+}
+
+/// `ref` is right. The other target gives these answers in turn, from a warm worker unless asked otherwise.
+struct Script {
+    answers: RefCell<Vec<Trial>>,
+    asked_fresh: RefCell<Vec<bool>>,
+}
+
+impl Script {
+    fn new(answers: impl DoubleEndedIterator<Item = Trial>) -> Self {
+        Self { answers: RefCell::new(answers.rev().collect()), asked_fresh: RefCell::default() }
+    }
+}
+
+impl Bench for Script {
+    async fn run(&self, target: &TargetSpec, _: &Job, fresh: bool) -> Answer {
+        if target.to_string() == "ref" {
+            return ran("ref", RIGHT).outcome.into();
+        }
+        self.asked_fresh.borrow_mut().push(fresh);
+        Answer { outcome: self.answers.borrow_mut().pop().unwrap().outcome, fresh }
+    }
+}
+
+fn selection() -> Selection {
+    Selection { targets: TargetSpec::parse_list("ref vulkan:a vulkan:a").unwrap(), named: true }
+}
+
+fn examined(plan: &Plan, answers: &[[u32; 4]]) -> (Report, Vec<bool>) {
+    let script = Script::new(answers.iter().map(|&words| ran(A, words)));
+    (pollster::block_on(examine(plan, &selection(), &script)).report, script.asked_fresh.take())
+}
+
+#[test]
+fn a_finding_must_show_again_in_a_fresh_worker() {
+    for (answers, verdict, asked_fresh) in [
+        (&[RIGHT][..], Verdict::Agree, &[false][..]),
+        (&[WRONG, WRONG], Verdict::Mismatch, &[false, true]),
+        (&[WRONG, RIGHT], Verdict::Inconclusive, &[false, true]),
+    ] {
+        let (report, asked) = examined(&plan(&[]), answers);
+        assert_eq!((report.verdict, &asked[..]), (verdict, asked_fresh));
+    }
+}
+
+#[test]
+fn repeats_are_counted() {
+    let (report, _) = examined(&plan(&["repeat 5"]), &[RIGHT, WRONG, RIGHT, WRONG, RIGHT]);
+    assert_eq!((report.verdict, report.repeats), (Verdict::Mismatch, Some(Repeats { seen: 2, of: 5 })));
+}
+
+#[test]
+fn rows_can_be_leafed_through() {
+    let plan = plan(&[]);
+    let examination = pollster::block_on(examine(
+        &plan,
+        &selection(),
+        &Script::new([ran(A, [0, 2, 0, 0]), ran(A, [0, 2, 0, 0])].into_iter()),
+    ));
+    let paths = |only_differences| {
+        let rows = examination.rows(&plan, RowQuery { buffer: 0, only_differences, skip: 1, take: 2 });
+        rows.into_iter().map(|row| row.path).collect::<Vec<_>>()
+    };
+    assert_eq!(paths(false), ["out[1]", "out[2]"]);
+    assert_eq!(paths(true), ["out[2]", "out[3]"]);
+}
+
+#[test]
+fn a_compiler_may_refuse_an_invalid_kernel_but_not_die_on_it() {
+    let error = Case::read("fn f() { nowhere(); }", None, &[]).err().unwrap();
+    let verdict = |status| {
+        let script = Script::new(std::iter::repeat_n(failed(A, status, Stage::Translate), 2));
+        pollster::block_on(examine_remainder(&error, &selection(), &script))
+            .map(|examination| examination.report.verdict)
+    };
+    assert_eq!(verdict(Status::CompileError), None);
+    assert_eq!(verdict(Status::Crash), Some(Verdict::Crash));
+}
