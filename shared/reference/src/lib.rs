@@ -1,1 +1,21 @@
+//! `ref`, the interpreter that judges every other target. It shares no stage with them.
+//!
+//! ```text
+//! wgsl (syntax > check > pipeline > lower) --> ir --> machine
+//!                  \____________ arithmetic ___________/
+//! ```
+//!
+//! `ir`, `machine` and `arithmetic` know nothing of WGSL. Nothing here touches a file, a clock or a
+//! thread, and equal jobs give equal bits on every host.
 
+mod arithmetic;
+mod error;
+mod ir;
+pub mod limits;
+mod machine;
+mod run;
+mod wgsl;
+
+pub use error::ReadError;
+pub use run::{STEP_BUDGET, route, run};
+pub use wgsl::{Kernel, check_nesting, read_wgsl};

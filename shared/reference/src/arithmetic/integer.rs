@@ -1,0 +1,115 @@
+//! Operations on integers of any width, and on `bool` as an integer of one bit.
+
+use super::{Bound, Mark, Value, compare};
+use crate::ir::Op;
+use kerf_model::Scalar;
+
+#[inline(always)]
+pub fn apply(op: Op, ty: Scalar, a: Value, b: Value, c: Value) -> Value {
+    let bits = compute(op, ty, a.bits, b.bits, c.bits);
+    let certain = a.mark.is_certain() & b.mark.is_certain() & c.mark.is_certain();
+    Value { bits, mark: if certain { Mark::EXACT } else { uncertain(op, ty, a, b, c.mark) } }
+}
+
+/// The width in bits, and whether the highest is a sign.
+#[inline(always)]
+pub fn shape(ty: Scalar) -> (u32, bool) {
+    match ty {
+        Scalar::Bool => (1, false),
+        Scalar::U8 => (8, false),
+        Scalar::I8 => (8, true),
+        Scalar::U16 | Scalar::F16 => (16, false),
+        Scalar::I16 => (16, true),
+        Scalar::U32 | Scalar::F32 => (32, false),
+        Scalar::I32 => (32, true),
+        Scalar::U64 | Scalar::F64 => (64, false),
+        Scalar::I64 => (64, true),
+    }
+}
+
+#[inline(always)]
+fn compute(op: Op, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
+    let (width, signed) = shape(ty);
+    let unused = 64 - width;
+    let extend = |bits: u64| (bits << unused) as i64 >> unused;
+    // Flipping the sign bit makes unsigned order agree with signed order.
+    let rank = |bits: u64| bits ^ u64::from(signed) << (width - 1);
+    let min = |a, b| if rank(b) < rank(a) { b } else { a };
+    let max = |a, b| if rank(b) > rank(a) { b } else { a };
+    let count = b as u32 & (width - 1);
+    let result = match op {
+        Op::Add => a.wrapping_add(b),
+        Op::Subtract => a.wrapping_sub(b),
+        Op::Multiply => a.wrapping_mul(b),
+        Op::Divide if b == 0 => a,
+        Op::Divide if signed => extend(a).wrapping_div(extend(b)) as u64,
+        Op::Divide => a / b,
+        Op::Remainder if b == 0 => 0,
+        Op::Remainder if signed => extend(a).wrapping_rem(extend(b)) as u64,
+        Op::Remainder => a % b,
+        Op::Negate => a.wrapping_neg(),
+        Op::Abs if signed => extend(a).unsigned_abs(),
+        Op::Abs => a,
+        Op::Sign if signed => extend(a).signum() as u64,
+        Op::Sign => a.min(1),
+        Op::Min => min(a, b),
+        Op::Max => max(a, b),
+        Op::Clamp => min(max(a, b), c),
+        Op::Not => !a,
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::ShiftLeft => a << count,
+        Op::ShiftRight if signed => (extend(a) >> count) as u64,
+        Op::ShiftRight => a >> count,
+        Op::CountOnes => a.count_ones().into(),
+        Op::LeadingZeros => (a.leading_zeros() - unused).into(),
+        Op::TrailingZeros => a.trailing_zeros().min(width).into(),
+        Op::FirstLeadingBit => {
+            let digits = if signed && extend(a) < 0 { !extend(a) as u64 } else { a };
+            digits.checked_ilog2().map_or(u64::MAX, u64::from)
+        }
+        Op::FirstTrailingBit if a == 0 => u64::MAX,
+        Op::FirstTrailingBit => a.trailing_zeros().into(),
+        Op::ReverseBits => a.reverse_bits() >> unused,
+        Op::ExtractBits => extract_bits(a, b, c, width.into(), signed),
+        _ if op.compares() => compare(op, rank(a), rank(b)),
+        _ => unreachable!("{op:?} is not an operation on integers"),
+    };
+    result & u64::MAX >> unused
+}
+
+fn extract_bits(bits: u64, offset: u64, count: u64, width: u64, signed: bool) -> u64 {
+    let offset = offset.min(width);
+    let count = count.min(width - offset);
+    if count == 0 {
+        return 0;
+    }
+    let at_top = bits << (64 - offset - count);
+    if signed { (at_top as i64 >> (64 - count)) as u64 } else { at_top >> (64 - count) }
+}
+
+#[inline(never)]
+fn uncertain(op: Op, ty: Scalar, a: Value, b: Value, third: Mark) -> Mark {
+    let mark = a.mark.join(b.mark).join(third);
+    let (open, known) = if a.mark.is_certain() { (b, a) } else { (a, b) };
+    if !known.mark.is_certain() {
+        return mark;
+    }
+    let width = shape(ty).0;
+    let known_bits = Bound::up_to(known.bits).bits;
+    match (op, open.mark.bound()) {
+        // Kernels mask off what they read out of bounds in this way.
+        (Op::And | Op::Multiply, _) if known.bits == 0 => Mark::EXACT,
+        (Op::Or, _) if known.bits == u64::MAX >> (64 - width) => Mark::EXACT,
+        _ if width < 32 => mark,
+        (Op::And, _) => mark.bounded(Bound::up_to(known.bits)),
+        (Op::Add, Some(Bound { least, bits })) => {
+            mark.bounded(Bound { least: least.saturating_add(known.bits), bits: bits.max(known_bits) + 1 })
+        }
+        (Op::Multiply, Some(Bound { least, bits })) => {
+            mark.bounded(Bound { least: least.saturating_mul(known.bits), bits: bits + known_bits })
+        }
+        _ => mark,
+    }
+}

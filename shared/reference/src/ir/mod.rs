@@ -1,0 +1,217 @@
+//! What the machine runs: one entry point, with its overrides fixed.
+//!
+//! - Every register holds one scalar or one pointer for each invocation, and may be assigned many
+//!   times, so a phi is a move on an edge. A register is written before it is read.
+//! - Control flow is any graph. Every label starts a block, and the instruction before a label ends one.
+//! - There is no recursion, so a function owns its registers and variables. Arguments and results are moves.
+//! - Invocations that have diverged meet again soonest if callees lie before their callers and a
+//!   join lies after its arms. Any other order gives the same results, more slowly.
+
+mod builder;
+mod op;
+mod pointer;
+
+pub use builder::Builder;
+pub use op::{AtomicOp, Op};
+pub use pointer::Pointer;
+
+use crate::arithmetic::Value;
+use kerf_model::{Scalar, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(u32);
+
+/// An index into [`Program::variables`].
+pub type VariableId = usize;
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub code: Vec<Instruction>,
+    /// Where each instruction came from.
+    pub spans: Vec<Span>,
+    addresses: Vec<usize>,
+    /// The address of the first instruction to run.
+    pub start: usize,
+    pub registers: usize,
+    /// Registers that are filled before the start and never written.
+    pub presets: Vec<(Register, Preset)>,
+    pub variables: Vec<Variable>,
+    pub workgroup_size: [u32; 3],
+    /// The bytes of the narrowest scalar in memory, which every offset is a multiple of. All passes
+    /// of a job have the same.
+    pub grain: usize,
+}
+
+impl Program {
+    pub fn address(&self, label: Label) -> usize {
+        self.addresses[label.0 as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Preset {
+    Constant(Value),
+    /// How many whole elements fit between `offset` and the end of a buffer.
+    Length {
+        buffer: VariableId,
+        offset: u32,
+        stride: u32,
+    },
+    LocalId(usize),
+    LocalIndex,
+    WorkgroupId(usize),
+    WorkgroupCount(usize),
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    /// As it reads in a message, quotes included.
+    pub name: String,
+    pub size: usize,
+    pub home: Home,
+}
+
+#[derive(Debug)]
+pub enum Home {
+    /// The job's buffer of this name, of at least the variable's size.
+    Buffer(String),
+    /// Zero at the start of each workgroup.
+    Workgroup,
+    /// One for each invocation, which must write it before reading it.
+    Private,
+    /// Never written. Holds these numbers at these offsets.
+    Table(Vec<(usize, Scalar, Value)>),
+    /// No memory of its own: stands in `within` for a pointer that may point into any of these.
+    AnyOf(Vec<VariableId>),
+}
+
+/// A place in memory: a pointer and a distance from it.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub pointer: Register,
+    pub offset: u32,
+    /// What the pointer can point into, on any path. Tells what code that did not run could have written.
+    pub within: VariableId,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    pub to: Register,
+    pub base: Address,
+    pub index: Register,
+    pub ty: Scalar,
+    pub stride: u32,
+    /// The number of elements.
+    pub length: Register,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    pub ty: Scalar,
+    /// Takes the old value, unless the program ignores it.
+    pub to: Option<Register>,
+    pub at: Address,
+    pub value: Register,
+    /// Only for [`AtomicOp::CompareExchange`].
+    pub expected: Register,
+}
+
+#[derive(Clone, Debug)]
+pub enum Instruction {
+    /// `ty` is the type of the first operand. Operands that `op` does not take repeat the first.
+    Compute {
+        op: Op,
+        ty: Scalar,
+        to: Register,
+        operands: [Register; 3],
+    },
+    Move {
+        to: Register,
+        from: Register,
+    },
+    /// Makes a pointer of an address.
+    Point {
+        to: Register,
+        at: Address,
+    },
+    /// Points to an element. A bad index gives a stray pointer, which is reported where it is used.
+    Index(Index),
+    Load {
+        ty: Scalar,
+        to: Register,
+        at: Address,
+    },
+    Store {
+        ty: Scalar,
+        at: Address,
+        value: Register,
+    },
+    Copy {
+        to: Address,
+        from: Address,
+        bytes: u32,
+    },
+    /// Clears a private variable.
+    Zero(VariableId),
+    Atomic(Atomic),
+    /// Waits for the whole workgroup, and orders accesses to the kinds of memory that are named.
+    Barrier {
+        workgroup: bool,
+        buffers: bool,
+    },
+    Call(Label),
+    Jump(Label),
+    Branch {
+        condition: Register,
+        then: Label,
+        otherwise: Label,
+    },
+    /// `cases` is sorted by value.
+    Switch {
+        selector: Register,
+        cases: Box<[(u64, Label)]>,
+        default: Label,
+    },
+    /// Ends the invocation if there is no caller.
+    Return,
+}
+
+impl Instruction {
+    pub fn ends_block(&self) -> bool {
+        matches!(self, Self::Jump(_) | Self::Branch { .. } | Self::Switch { .. } | Self::Return)
+    }
+
+    /// The blocks of its own function that can come next.
+    pub fn successors(&self) -> Vec<Label> {
+        match self {
+            Self::Jump(target) => vec![*target],
+            Self::Branch { then, otherwise, .. } => vec![*then, *otherwise],
+            Self::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn written_register(&self) -> Option<Register> {
+        match self {
+            Self::Compute { to, .. } | Self::Move { to, .. } | Self::Point { to, .. } | Self::Load { to, .. } => {
+                Some(*to)
+            }
+            Self::Index(index) => Some(index.to),
+            Self::Atomic(atomic) => atomic.to,
+            _ => None,
+        }
+    }
+
+    pub fn written_variable(&self) -> Option<VariableId> {
+        match self {
+            Self::Store { at, .. } | Self::Copy { to: at, .. } => Some(at.within),
+            Self::Zero(variable) => Some(*variable),
+            Self::Atomic(atomic) if atomic.op != AtomicOp::Load => Some(atomic.at.within),
+            _ => None,
+        }
+    }
+}

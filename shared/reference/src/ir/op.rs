@@ -1,0 +1,112 @@
+//! Operations on scalars. Each has a result for all operands; a reader whose language leaves some
+//! undefined must add that itself.
+
+use kerf_model::Scalar;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Add,
+    Subtract,
+    Multiply,
+    /// An integer divided by zero is itself.
+    Divide,
+    /// Has the sign of the dividend. An integer modulo zero is zero.
+    Remainder,
+    Negate,
+    Abs,
+    Sign,
+    Min,
+    Max,
+    /// `min(max(a, b), c)`
+    Clamp,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    /// `if c { b } else { a }`
+    Select,
+    /// Keeps the number as far as the type can. Integers wrap; floats saturate and round towards zero.
+    Convert(Scalar),
+    /// Keeps the bits, dropping or adding high ones.
+    Reinterpret(Scalar),
+
+    Not,
+    And,
+    Or,
+    Xor,
+    /// Counts are taken modulo the width.
+    ShiftLeft,
+    ShiftRight,
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    /// The highest bit that differs from the sign, or all ones.
+    FirstLeadingBit,
+    FirstTrailingBit,
+    ReverseBits,
+    /// `c` bits from bit `b` on, both cut down to fit the width.
+    ExtractBits,
+
+    Floor,
+    Ceil,
+    Trunc,
+    /// Ties go to even.
+    Round,
+    /// The two results of C's `frexp`. The exponent is an `i32`.
+    Significand,
+    Exponent,
+    /// `a * 2^b`, for an `i32` `b`.
+    Scale,
+    /// The `i32` nearest to `a * b`.
+    Quantize,
+    /// `a`, for a result whose accuracy the language leaves open.
+    Loosen,
+    Sqrt,
+    InverseSqrt,
+    Exp,
+    Exp2,
+    Log,
+    Log2,
+    Pow,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+}
+
+impl Op {
+    pub const fn compares(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::Greater | Self::GreaterEqual)
+    }
+
+    /// The type of the result, given that of the first operand.
+    pub fn result(self, operand: Scalar) -> Scalar {
+        match self {
+            Self::Convert(to) | Self::Reinterpret(to) => to,
+            Self::Exponent | Self::Quantize => Scalar::I32,
+            _ if self.compares() => Scalar::Bool,
+            _ => operand,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicOp {
+    Load,
+    Exchange,
+    /// Never fails spuriously.
+    CompareExchange,
+    /// Add, subtract, min, max, and, or or xor.
+    Update(Op),
+}

@@ -1,0 +1,18 @@
+//! Limits that only the reference has. The shared ones are in [`kerf_model::limits`].
+
+use kerf_model::limits::Limit;
+
+/// The height of an expression's tree. Dropping a syntax tree recurses this deep.
+pub const OPERATOR_CHAIN: Limit = Limit { most: 2048, unit: "operators in one chain" };
+pub const TYPE_BYTES: Limit = Limit { most: 1 << 30, unit: "bytes in one type" };
+/// Counted with every nested structure written out, over all buffers of a module.
+pub const BUFFER_MEMBERS: Limit = Limit { most: 1 << 18, unit: "structure members in buffers" };
+pub const CONSTANT_NUMBERS: Limit = Limit { most: 1 << 20, unit: "numbers in one constant" };
+pub const FOLDED_NUMBERS: Limit = Limit { most: 1 << 23, unit: "numbers in all constants" };
+pub const ENTRY_POINTS: Limit = Limit { most: 1024, unit: "entry points" };
+/// Both analyses take more than linear time on some modules.
+pub const ANALYSIS_STEPS: Limit = Limit { most: 1 << 26, unit: "steps of uniformity and alias analysis" };
+pub const INSTRUCTIONS: Limit = Limit { most: 1 << 22, unit: "instructions" };
+pub const WORKGROUP_INVOCATIONS: Limit = Limit { most: 1024, unit: "invocations in a workgroup" };
+/// The registers and variables of all its invocations, with what the machine knows about them.
+pub const WORKGROUP_STATE: Limit = Limit { most: 1 << 29, unit: "bytes of state for one workgroup" };

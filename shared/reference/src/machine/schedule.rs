@@ -1,0 +1,218 @@
+//! Runs one workgroup.
+//!
+//! Lanes at the same instruction, with the same callers, form a *crew*. A branch may split a crew. The
+//! crew with the lowest address runs first, so one that is ahead waits, and the two merge when they meet.
+
+use super::{Halt, Lane, Machine};
+use crate::ir::{Instruction, Label, Register};
+
+/// Steps for decoding an instruction, however many lanes run it.
+const DECODE_COST: usize = 4;
+/// After this many atomic instructions a crew lets the others run, in case it is waiting for them.
+const PATIENCE: u32 = 256;
+
+#[derive(Default)]
+struct Crew {
+    pc: usize,
+    /// Return addresses.
+    callers: Vec<usize>,
+    lanes: Vec<Lane>,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    /// By falling address.
+    ready: Vec<Crew>,
+    /// Run when nothing else can.
+    yielded: Vec<Crew>,
+    /// Each just past its barrier.
+    at_barrier: Vec<Crew>,
+    /// Kept for their allocations.
+    spare: Vec<Crew>,
+    atomics_run: u32,
+}
+
+impl Queue {
+    /// A crew with no lanes yet.
+    fn recruit(&mut self, pc: usize, callers: &[usize]) -> Crew {
+        let mut crew = self.spare.pop().unwrap_or_default();
+        crew.pc = pc;
+        callers.clone_into(&mut crew.callers);
+        crew.lanes.clear();
+        crew
+    }
+
+    fn enqueue(&mut self, crew: Crew) {
+        let at = self.ready.partition_point(|other| other.pc > crew.pc);
+        let mut level = self.ready[at..].iter_mut().take_while(|other| other.pc == crew.pc);
+        match level.find(|other| other.callers == crew.callers) {
+            Some(other) => {
+                other.lanes.extend(&crew.lanes);
+                self.spare.push(crew);
+            }
+            None => self.ready.insert(at, crew),
+        }
+    }
+}
+
+impl Machine<'_, '_> {
+    pub(super) fn run_workgroup(&mut self) -> Result<(), Halt> {
+        let mut crew = self.queue.recruit(self.program.start, &[]);
+        crew.lanes.extend(0..self.width as Lane);
+        self.queue.enqueue(crew);
+        loop {
+            if let Some(crew) = self.queue.ready.pop() {
+                self.charge(4 * DECODE_COST + crew.callers.len());
+                self.run_crew(crew)?;
+            } else if !self.queue.yielded.is_empty() {
+                std::mem::take(&mut self.queue.yielded).into_iter().for_each(|crew| self.queue.enqueue(crew));
+            } else if !self.queue.at_barrier.is_empty() {
+                self.open_barrier();
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Every lane has finished or is at a barrier. All go on, even if that is undefined, to find what else is.
+    fn open_barrier(&mut self) {
+        while let Some(crew) = self.queue.at_barrier.pop() {
+            self.queue.enqueue(crew);
+        }
+        let crews = std::mem::take(&mut self.queue.ready);
+        for crew in crews.iter().rev() {
+            if crew.lanes.len() != self.width {
+                self.divergent_barrier(crew.pc - 1, &crew.lanes);
+            }
+            if let Instruction::Barrier { workgroup, buffers } = self.program.code[crew.pc - 1] {
+                self.ledger.clock.barrier(workgroup, buffers);
+            }
+        }
+        self.queue.ready = crews;
+    }
+
+    /// Runs until the crew finishes or has to wait.
+    fn run_crew(&mut self, mut crew: Crew) -> Result<(), Halt> {
+        let program = self.program;
+        loop {
+            let (pc, lanes) = (crew.pc, &crew.lanes[..]);
+            self.charge(DECODE_COST + lanes.len());
+            if self.ledger.steps_left < 0 {
+                return Err(Halt::OutOfSteps(program.spans[pc]));
+            }
+            crew.pc += 1;
+            let instruction = &program.code[pc];
+            match *instruction {
+                Instruction::Compute { op, ty, to, operands } => self.compute(op, ty, to, operands, lanes),
+                Instruction::Move { to, from } => self.copy_register(to, from, lanes),
+                Instruction::Point { to, at } => self.point(to, at, lanes),
+                Instruction::Index(ref step) => self.index(step, lanes),
+                Instruction::Load { ty, to, at } => self.load(pc, ty, to, at, lanes),
+                Instruction::Store { ty, at, value } => self.store(pc, ty, at, value, lanes),
+                Instruction::Copy { to, from, bytes } => self.copy(pc, to, from, bytes as usize, lanes),
+                Instruction::Zero(variable) => lanes.iter().for_each(|&lane| {
+                    self.regions[variable].clear(lane);
+                    self.charge_bytes(program.variables[variable].size);
+                }),
+                Instruction::Atomic(ref atomic) => {
+                    self.atomic(pc, atomic, lanes);
+                    self.queue.atomics_run += 1;
+                }
+                Instruction::Barrier { .. } => {
+                    self.queue.at_barrier.push(crew);
+                    return Ok(());
+                }
+                Instruction::Call(function) => {
+                    crew.callers.push(crew.pc);
+                    crew.pc = program.address(function);
+                }
+                Instruction::Jump(target) => crew.pc = program.address(target),
+                Instruction::Branch { condition, then, otherwise } => {
+                    self.branch(&mut crew, condition, |bits| if bits != 0 { then } else { otherwise });
+                }
+                Instruction::Switch { selector, ref cases, default } => self.branch(&mut crew, selector, |bits| {
+                    cases.binary_search_by_key(&bits, |case| case.0).map_or(default, |found| cases[found].1)
+                }),
+                Instruction::Return => match crew.callers.pop() {
+                    Some(caller) => crew.pc = caller,
+                    None => {
+                        if self.sways.any_pending() {
+                            self.settle(pc, None, &crew.lanes);
+                        }
+                        self.queue.spare.push(crew);
+                        return Ok(());
+                    }
+                },
+            }
+            if !instruction.ends_block() {
+                continue;
+            }
+            if self.sways.any_pending() {
+                self.settle(crew.pc, Some(crew.callers.len()), &crew.lanes);
+            }
+            if self.queue.atomics_run >= PATIENCE && crew.pc <= pc {
+                self.queue.atomics_run = 0;
+                self.queue.yielded.push(crew);
+                return Ok(());
+            }
+            if self.queue.ready.last().is_some_and(|next| next.pc <= crew.pc) {
+                self.queue.enqueue(crew);
+                return Ok(());
+            }
+        }
+    }
+
+    /// Sends each lane to the target for its value. `crew` keeps those that go where its first lane goes.
+    #[inline(always)]
+    fn branch(&mut self, crew: &mut Crew, selector: Register, target: impl Fn(u64) -> Label) {
+        let (pc, depth) = (crew.pc - 1, crew.callers.len());
+        let first = self.get(selector, crew.lanes[0]).bits;
+        let mut unanimous = true;
+        for &lane in &crew.lanes {
+            let value = self.get(selector, lane);
+            unanimous &= value.bits == first;
+            if !value.mark.is_certain() {
+                self.sway(pc, value.mark, depth, lane);
+            }
+        }
+        crew.pc = self.program.address(target(first));
+        if unanimous {
+            return;
+        }
+        // Each round takes out the lanes that share a target, without a branch on the host for each lane.
+        let mut leaving = self.queue.recruit(0, &crew.callers);
+        self.split(&mut crew.lanes, &mut leaving.lanes, selector, &target);
+        while let Some(&lane) = leaving.lanes.first() {
+            let mut rest = self.queue.recruit(0, &crew.callers);
+            leaving.pc = self.program.address(target(self.get(selector, lane).bits));
+            self.split(&mut leaving.lanes, &mut rest.lanes, selector, &target);
+            if self.sways.any_pending() {
+                self.settle(leaving.pc, Some(depth), &leaving.lanes);
+            }
+            self.queue.enqueue(std::mem::replace(&mut leaving, rest));
+        }
+        self.queue.spare.push(leaving);
+    }
+
+    /// Moves to `others` the lanes whose target is not that of the first.
+    #[inline(always)]
+    fn split(
+        &mut self,
+        lanes: &mut Vec<Lane>,
+        others: &mut Vec<Lane>,
+        selector: Register,
+        target: &impl Fn(u64) -> Label,
+    ) {
+        self.charge(DECODE_COST + lanes.len());
+        let own = target(self.get(selector, lanes[0]).bits);
+        others.resize(lanes.len(), 0);
+        let mut kept = 0;
+        for index in 0..lanes.len() {
+            let lane = lanes[index];
+            (lanes[kept], others[index - kept]) = (lane, lane);
+            kept += usize::from(target(self.get(selector, lane).bits) == own);
+        }
+        others.truncate(lanes.len() - kept);
+        lanes.truncate(kept);
+    }
+}

@@ -1,0 +1,70 @@
+//! The WGSL reader.
+//!
+//! `syntax` parses, `check` makes a typed `tree` and folds const-expressions, and `analysis` looks for
+//! breaches in it. For each entry point that runs, `pipeline` evaluates override-expressions and
+//! `lower` writes IR. Both folding and lowering turn operations into scalar ones through `expand`.
+//!
+//! No pass recurses along a chain of operators or of declarations, only into brackets and blocks.
+
+mod analysis;
+mod check;
+mod expand;
+mod fold;
+mod interface;
+mod lower;
+mod pipeline;
+mod syntax;
+mod tree;
+mod types;
+
+pub use syntax::check_nesting;
+
+use crate::ReadError;
+use crate::ir::Program;
+use kerf_model::{Constant, Diagnostic, Interface};
+use pipeline::Pipeline;
+
+/// A valid WGSL module, but for its [breaches](Kernel::breaches).
+#[derive(Debug)]
+pub struct Kernel {
+    module: tree::Module,
+    interface: Interface,
+}
+
+pub fn read_wgsl(source: &str) -> Result<Kernel, ReadError> {
+    let (unit, breaches) = syntax::parse(source)?;
+    let mut module = check::check(source, &unit, breaches)?;
+    let found = analysis::analyse(&module)?;
+    module.breaches.extend(found);
+    module.breaches.sort_by_key(|breach| breach.span.map(|span| span.start));
+    let interface = interface::describe(&module)?;
+    Ok(Kernel { module, interface })
+}
+
+impl Kernel {
+    pub fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    /// Rules of WGSL that the kernel breaks but that some compilers let pass. It runs all the same.
+    pub fn breaches(&self) -> &[Diagnostic] {
+        &self.module.breaches
+    }
+
+    /// The language extensions that the kernel uses or requires. A correct compiler may lack any of them.
+    pub fn language_extensions(&self) -> &[&'static str] {
+        &self.module.language_extensions
+    }
+
+    /// Evaluates every override-expression that the entry point uses. An error is a pipeline-creation error.
+    pub fn workgroup_size(&self, entry: &str, constants: &[Constant]) -> Result<[u32; 3], Diagnostic> {
+        match Pipeline::new(&self.module, entry, constants) {
+            Ok(pipeline) => Ok(pipeline.workgroup_size),
+            Err(error) => Err(error.diagnostic().clone()),
+        }
+    }
+
+    pub(crate) fn program(&self, entry: &str, constants: &[Constant]) -> Result<Program, ReadError> {
+        lower::lower(&Pipeline::new(&self.module, entry, constants)?)
+    }
+}

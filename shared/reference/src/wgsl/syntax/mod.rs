@@ -1,0 +1,86 @@
+//! From text to `wgsl-parse`'s tree.
+//!
+//! Its grammar is fed by a lexer of our own. The one that it comes with skips what it cannot read,
+//! such as a literal that is out of range, and takes exponential time over nested template lists.
+
+mod lexer;
+mod literal;
+mod nesting;
+mod tokens;
+
+use crate::ReadError;
+use crate::error::{Result, invalid, within};
+use kerf_model::{Diagnostic, Span, limits};
+use wgsl_parse::error::ErrorKind;
+use wgsl_parse::parser::TranslationUnitParser;
+use wgsl_parse::syntax::TranslationUnit;
+
+pub use tokens::BUILTIN_ATTRIBUTE;
+
+/// Refuses, in linear time and without recursion, a source that is too large or too deeply nested
+/// to parse safely. Says nothing of other errors.
+pub fn check_nesting(source: &str) -> std::result::Result<(), Diagnostic> {
+    scan(source).map(drop).map_err(|error| error.diagnostic().clone())
+}
+
+fn scan(source: &str) -> Result<Vec<lexer::Lexeme>> {
+    within(limits::SOURCE_BYTES, source.len() as u64, None)?;
+    let lexemes = lexer::lex(source);
+    nesting::check(source, &lexemes)?;
+    Ok(lexemes)
+}
+
+/// Also returns the breaches that the tree does not show.
+pub fn parse(source: &str) -> Result<(TranslationUnit, Vec<Diagnostic>)> {
+    let lexemes = scan(source)?;
+    let mut breaches = Vec::new();
+    let mut bad_token = None;
+    let tokens = (0..lexemes.len()).map_while(|index| {
+        let token =
+            tokens::token(source, &lexemes, index, &mut breaches).map_err(|error| bad_token = Some(error)).ok()?;
+        let span = lexemes[index].span.range();
+        Some(Ok((span.start, token, span.end)))
+    });
+    let parsed = TranslationUnitParser::new().parse(tokens);
+    match bad_token {
+        Some(error) => Err(error),
+        None => Ok((parsed.map_err(|error| syntax_error(source, error.into()))?, breaches)),
+    }
+}
+
+fn syntax_error(source: &str, error: wgsl_parse::Error) -> ReadError {
+    let span = Span::from(error.span.start.min(source.len())..source.ceil_char_boundary(error.span.end));
+    let message = match error.error {
+        ErrorKind::UnexpectedToken { expected, .. } => {
+            format!("unexpected `{}`{}", &source[span.range()], hint(&expected))
+        }
+        ErrorKind::UnexpectedEof { expected } => format!("the source ends too soon{}", hint(&expected)),
+        ErrorKind::ReservedWord(word) => format!("`{word}` is a reserved word"),
+        other => other.to_string(),
+    };
+    invalid(span, message)
+}
+
+/// The parser lists every token that could come next, under the names that its grammar has for them.
+fn hint(expected: &[String]) -> String {
+    let has = |name: &str| expected.iter().any(|token| token.trim_matches('"') == name);
+    let closers: Vec<_> =
+        [";", ",", ")", "]", "{", "}", ":", "=", "("].into_iter().filter(|token| has(token)).collect();
+    if has("TokAbstractInt") {
+        "; expected an expression".into()
+    } else if has("fn") {
+        "; expected a declaration".into()
+    } else if has("return") {
+        "; expected a statement or `}`".into()
+    } else if has("IdentPatternToken") {
+        "; expected a name".into()
+    } else if (1..=3).contains(&closers.len()) {
+        format!("; expected `{}`", closers.join("` or `"))
+    } else {
+        String::new()
+    }
+}
+
+pub fn span_of<T>(node: &wgsl_parse::span::Spanned<T>) -> Span {
+    node.span().range().into()
+}
