@@ -67,6 +67,7 @@ impl Plan {
             job: Job {
                 language,
                 source: source.into(),
+                binary: Vec::new(),
                 passes: Vec::new(),
                 buffers: Vec::new(),
                 constants: Vec::new(),
@@ -124,6 +125,7 @@ impl Case {
         let pass = |dispatch: &Dispatch| Pass {
             entry: dispatch.entry.name.clone(),
             workgroups: dispatch.workgroups,
+            launch: None,
             buffers: (0..variables.len())
                 .filter(|&at| dispatch.entry.resources.contains(&variables[at].index))
                 .collect(),

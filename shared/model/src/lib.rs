@@ -14,7 +14,7 @@ mod types;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
-pub use job::{Buffer, Constant, Job, Language, Pass};
+pub use job::{Argument, Buffer, Constant, Job, Language, Launch, Pass};
 pub use outcome::{Answer, Certainty, Contents, Doubt, Outcome, Route, Stage, Status, Step};
 pub use scalar::Scalar;
 pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec};
