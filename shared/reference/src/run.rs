@@ -43,6 +43,7 @@ pub fn run(job: &Job, step_budget: u64) -> Outcome {
 fn compile(job: &Job) -> Result<HashMap<&str, crate::ir::Program>, ReadError> {
     let kernel = match job.language {
         Language::Wgsl => read_wgsl(&job.source)?,
+        other => return Err(ReadError::Unsupported(Diagnostic::error(format!("ref does not read {}", other.name())))),
     };
     let mut programs = HashMap::new();
     let mut instructions = 0;

@@ -86,11 +86,13 @@ fn fits(ty: Scalar, number: i128) -> bool {
 /// Gives a constant another type of the same shape.
 pub fn convert(types: &Types, constant: &Constant, from: Ty, to: Ty) -> Result<Constant, String> {
     let mut folder = Folder { is_abstract: true, error: None };
-    let prims = types.numbers(from).into_iter().zip(types.numbers(to));
-    let convert = |(&value, ((_, from), (_, to))): (&Value, ((u32, Prim), (u32, Prim)))| {
-        folder.apply(Op::Convert(to.scalar()), from.scalar(), [value; 3])
-    };
-    let converted = constant.iter().zip(prims).map(convert).collect();
+    let prims =
+        types.numbers(from).into_iter().zip(types.numbers(to)).map(|(from, to)| (from.1.scalar(), to.1.scalar()));
+    let converted = constant
+        .iter()
+        .zip(prims)
+        .map(|(&value, (from, to))| folder.apply(Op::Convert(to), from, [value; 3]))
+        .collect();
     folder.error.map_or(Ok(converted), Err)
 }
 

@@ -123,8 +123,8 @@ impl Checker<'_> {
     fn loop_guard(&mut self, condition: &ExpressionNode) -> Result<Statement> {
         let (span, first_write) = (span_of(condition), self.function.writes.len());
         let arms = vec![(self.value_of_type(condition, Ty::BOOL)?, Vec::new())];
-        let otherwise = vec![self.finish(Action::Break, span, self.function.writes.len())?];
-        self.finish(Action::If { arms, otherwise }, span, first_write)
+        let otherwise = vec![self.finish(Action::Break, span, self.function.writes.len())];
+        Ok(self.finish(Action::If { arms, otherwise }, span, first_write))
     }
 
     #[inline(never)]
@@ -145,7 +145,7 @@ impl Checker<'_> {
         let continuing = repeat.update.iter().map(|node| self.statement(node)).collect::<Result<_>>()?;
         body.extend(self.block_in(Frame::Loop(None), &repeat.body)?);
         self.scopes.leave();
-        outer.push(self.finish(Action::Loop { body, continuing, break_if: None }, span, first_write)?);
+        outer.push(self.finish(Action::Loop { body, continuing, break_if: None }, span, first_write));
         Ok(Action::Block(outer))
     }
 

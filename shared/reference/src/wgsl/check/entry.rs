@@ -7,7 +7,7 @@ use crate::wgsl::syntax::span_of;
 use crate::wgsl::tree::{Declares, EntryPoint, ExprId, Input, Io, Module, Stage, Time};
 use crate::wgsl::types::{Prim, Space, Texels, Texture, Ty};
 use Stage::{Compute, Fragment, Vertex};
-use kerf_model::Span;
+use kerf_model::{Diagnostic, Span};
 use std::collections::{HashMap, HashSet};
 use wgsl_parse::syntax::AttributeNode;
 
@@ -181,9 +181,10 @@ impl Checker<'_> {
 }
 
 /// The rules on what one entry point uses, through all that it calls.
-pub fn check_reach(module: &Module, entry: &EntryPoint) -> Result<()> {
+/// Returns the breach, if there is one.
+pub fn check_reach(module: &Module, entry: &EntryPoint) -> Result<Option<Diagnostic>> {
     let (name, stage) = (&module.functions[entry.function].name, entry.stage);
-    let mut slots = HashMap::new();
+    let (mut slots, mut breach) = (HashMap::new(), None);
     for declaration in module.reached_from(entry) {
         if let Some((construct, span)) = &declaration.forbidden[stage as usize] {
             reject!(*span, "the {} entry point `{name}` cannot use {construct}", stage.name());
@@ -191,10 +192,14 @@ pub fn check_reach(module: &Module, entry: &EntryPoint) -> Result<()> {
         let Declares::Global(index) = declaration.declares else { continue };
         let global = &module.globals[index];
         let view = global.view;
+        if view.space == Space::Workgroup && stage != Compute {
+            reject!(global.span, "the {} entry point `{name}` cannot use `{}`", stage.name(), global.name);
+        }
         let is_output = (view.space == Space::Storage && view.writable)
             || matches!(view.store, Ty::Texture(Texture { texels: Texels::Storage { writable: true, .. }, .. }));
-        if (view.space == Space::Workgroup && stage != Compute) || (is_output && stage == Vertex) {
-            reject!(global.span, "the {} entry point `{name}` cannot use `{}`", stage.name(), global.name);
+        if is_output && stage == Vertex && breach.is_none() {
+            let message = format!("the vertex entry point `{name}` cannot use writable storage");
+            breach = Some(Diagnostic::warning(message).at(global.span));
         }
         if (global.slot.is_some() || view.space == Space::Immediate)
             && let Some(other) = slots.insert(global.slot, &global.name)
@@ -204,5 +209,5 @@ pub fn check_reach(module: &Module, entry: &EntryPoint) -> Result<()> {
             reject!(global.span, "`{name}` uses `{other}` and `{}`, which {shared}", global.name);
         }
     }
-    Ok(())
+    Ok(breach)
 }

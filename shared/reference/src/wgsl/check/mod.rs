@@ -86,8 +86,12 @@ pub fn check(source: &str, unit: &TranslationUnit, breaches: Vec<Diagnostic>) ->
             ..std::mem::take(&mut checker.declaration)
         });
     }
-    checker.module.entries.iter().try_for_each(|entry| entry::check_reach(&checker.module, entry))?;
-    Ok(checker.module)
+    let mut module = checker.module;
+    for entry in &module.entries {
+        let breach = entry::check_reach(&module, entry)?;
+        module.breaches.extend(breach);
+    }
+    Ok(module)
 }
 
 impl Checker<'_> {

@@ -33,7 +33,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn unknown(&self, what: &str, name: &str, span: Span) -> ReadError {
-        if self.has_naga_extension {
+        if self.has_naga_extension || matches!(name, "acceleration_structure" | "ray_query") {
             return unsupported(span, &format!("`{name}`, if an extension of naga has it"));
         }
         crate::error::invalid(span, format!("there is no {what} `{name}`"))

@@ -85,16 +85,16 @@ impl Checker<'_> {
             simple => self.simple_statement(simple, span),
         }?;
         self.filters = filters;
-        self.finish(action, span, first_write)
+        Ok(self.finish(action, span, first_write))
     }
 
     #[inline(never)]
-    pub(super) fn finish(&self, action: Action, span: Span, first_write: usize) -> Result<Statement> {
+    pub(super) fn finish(&mut self, action: Action, span: Span, first_write: usize) -> Statement {
         let behavior = behavior(&action);
         if behavior == Behavior::NONE {
-            reject!(span, "this loop has no way out");
+            self.breach(span, "this loop has no way out".into());
         }
-        Ok(Statement { action, span, behavior, writes: first_write..self.function.writes.len() })
+        Statement { action, span, behavior, writes: first_write..self.function.writes.len() }
     }
 
     #[inline(never)]
@@ -199,6 +199,6 @@ impl Checker<'_> {
         let new = self.binary(operator, old, operand, span)?;
         let value = self.convert(new, self.ty(old))?;
         let steps = [Action::Let(local, target), Action::Assign { target: reference, value }];
-        steps.into_iter().map(|action| self.finish(action, span, first_write)).collect::<Result<_>>().map(Action::Block)
+        Ok(Action::Block(steps.map(|action| self.finish(action, span, first_write)).into()))
     }
 }
