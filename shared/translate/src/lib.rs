@@ -2,6 +2,7 @@
 //!
 //! naga panics on some valid input, so call this only in a worker that can be restarted.
 
+pub mod c;
 mod emit;
 
 pub use emit::{Emission, EmitError, Format, emit};
