@@ -46,7 +46,7 @@ pub struct Spot {
 }
 
 /// Steps that a lane pays for a load or store, beyond the one for any instruction.
-const ACCESS_COST: usize = 2;
+const ACCESS_COST: usize = 3;
 const DOUBT_COST: usize = 16;
 
 impl Machine<'_, '_> {
@@ -63,6 +63,7 @@ impl Machine<'_, '_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn index(&mut self, step: &Index, lanes: &[Lane]) {
         self.charge(lanes.len());
         let sign = if step.ty.is_signed_integer() { step.ty.mask() / 2 + 1 } else { 0 };
@@ -104,6 +105,7 @@ impl Machine<'_, '_> {
         at.map(|at| Spot { variable, at, mark }).ok_or(pointer)
     }
 
+    #[inline(never)]
     pub(super) fn load(&mut self, pc: usize, ty: Scalar, to: Register, at: Address, lanes: &[Lane]) {
         self.charge(ACCESS_COST * lanes.len());
         match ty.size() {
@@ -129,6 +131,7 @@ impl Machine<'_, '_> {
         if spot.mark.is_certain() { value } else { Value { mark: value.mark.join(spot.mark), ..value } }
     }
 
+    #[inline(never)]
     pub(super) fn store(&mut self, pc: usize, ty: Scalar, at: Address, value: Register, lanes: &[Lane]) {
         self.charge(ACCESS_COST * lanes.len());
         match ty.size() {
@@ -182,6 +185,7 @@ impl Machine<'_, '_> {
         self.charge(4);
     }
 
+    #[inline(never)]
     pub(super) fn copy(&mut self, pc: usize, to: Address, from: Address, bytes: usize, lanes: &[Lane]) {
         let grain = self.program.grain;
         for &lane in lanes {

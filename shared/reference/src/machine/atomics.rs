@@ -133,6 +133,7 @@ fn write_kind(op: AtomicOp) -> u8 {
 }
 
 impl Machine<'_, '_> {
+    #[inline(never)]
     pub(super) fn atomic(&mut self, pc: usize, atomic: &Atomic, lanes: &[Lane]) {
         self.charge(ATOMIC_COST * lanes.len());
         for &lane in lanes {

@@ -137,21 +137,35 @@ impl<'job> Region<'job> {
     pub fn read(&self, at: usize, size: usize) -> Value {
         let mut word = [0; 8];
         word[..size].copy_from_slice(&self.bytes[at..at + size]);
-        let grains = self.grains(at, size);
-        let mut mark = self.mark_of(grains.start);
-        for other in (grains.start + 1..grains.end).map(|grain| self.mark_of(grain)) {
-            if other != mark {
-                mark = mark.join(other);
-            }
-        }
+        let mark = if size == 1 << self.grain_shift {
+            self.mark_of(at >> self.grain_shift)
+        } else {
+            self.mark_of_several(at, size)
+        };
         Value { bits: u64::from_le_bytes(word), mark: self.smear.cover(at, mark) }
     }
 
     #[inline(always)]
     pub fn write(&mut self, at: usize, size: usize, value: Value) {
         self.bytes.to_mut()[at..at + size].copy_from_slice(&value.bits.to_le_bytes()[..size]);
-        self.grains(at, size).for_each(|grain| self.set_mark(grain, value.mark));
         self.written = true;
+        if size == 1 << self.grain_shift {
+            self.set_mark(at >> self.grain_shift, value.mark);
+        } else {
+            self.mark_several(at, size, value.mark);
+        }
+    }
+
+    /// Grains that were written together keep their note.
+    #[inline(never)]
+    fn mark_of_several(&self, at: usize, size: usize) -> Mark {
+        let marks = self.grains(at, size).map(|grain| self.mark_of(grain));
+        marks.reduce(|all, next| if all == next { all } else { all.join(next) }).unwrap_or_default()
+    }
+
+    #[inline(never)]
+    fn mark_several(&mut self, at: usize, size: usize, mark: Mark) {
+        self.grains(at, size).for_each(|grain| self.set_mark(grain, mark));
     }
 
     /// Zeroes a lane's copy.

@@ -181,19 +181,20 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn fill(&mut self, register: Register, preset: Preset) {
-        for lane in 0..self.width as Lane {
-            let value = match preset {
-                Preset::Constant(value) => value,
-                Preset::Length { buffer, offset, stride } => {
-                    Value::exact((self.regions[buffer].size() as u64).saturating_sub(offset.into()) / u64::from(stride))
-                }
-                Preset::LocalId(axis) => Value::exact(self.local_id(lane)[axis].into()),
-                Preset::LocalIndex => Value::exact(lane.into()),
-                Preset::WorkgroupId(axis) => Value::exact(self.workgroup[axis].into()),
-                Preset::WorkgroupCount(axis) => Value::exact(self.workgroups[axis].into()),
-            };
-            self.set(register, lane, value);
-        }
+        let lanes = 0..self.width as Lane;
+        let value = match preset {
+            Preset::LocalId(axis) => {
+                return lanes.for_each(|lane| self.set(register, lane, Value::exact(self.local_id(lane)[axis].into())));
+            }
+            Preset::LocalIndex => return lanes.for_each(|lane| self.set(register, lane, Value::exact(lane.into()))),
+            Preset::Constant(value) => value,
+            Preset::Length { buffer, offset, stride } => {
+                Value::exact((self.regions[buffer].size() as u64).saturating_sub(offset.into()) / u64::from(stride))
+            }
+            Preset::WorkgroupId(axis) => Value::exact(self.workgroup[axis].into()),
+            Preset::WorkgroupCount(axis) => Value::exact(self.workgroups[axis].into()),
+        };
+        self.registers[register.0 as usize * self.width..][..self.width].fill(value);
     }
 
     fn local_id(&self, lane: Lane) -> [u32; 3] {

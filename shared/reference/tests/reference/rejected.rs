@@ -147,3 +147,13 @@ fn an_error_points_at_its_cause_whatever_the_line_endings() {
     let span = read_wgsl(source).unwrap_err().diagnostic().span.unwrap();
     assert_eq!((&source[span.range()], span.line(source)), ("missing", 3));
 }
+
+#[test]
+fn what_may_be_valid_but_cannot_be_read_is_not_called_invalid() {
+    for source in [
+        "var<workgroup> w: buffer<16>; fn f() { *bufferView<u32>(&w, 0) = 1; }",
+        "enable wgpu_ray_query; fn f() { var query: ray_query; }",
+    ] {
+        assert!(matches!(read_wgsl(source), Err(ReadError::Unsupported(_))), "{source}");
+    }
+}

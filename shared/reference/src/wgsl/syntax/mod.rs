@@ -9,7 +9,7 @@ mod nesting;
 mod tokens;
 
 use crate::ReadError;
-use crate::error::{Result, invalid, within};
+use crate::error::{Result, invalid, unsupported, within};
 use kerf_model::{Diagnostic, Span, limits};
 use wgsl_parse::error::ErrorKind;
 use wgsl_parse::parser::TranslationUnitParser;
@@ -50,6 +50,10 @@ pub fn parse(source: &str) -> Result<(TranslationUnit, Vec<Diagnostic>)> {
 
 fn syntax_error(source: &str, error: wgsl_parse::Error) -> ReadError {
     let span = Span::from(error.span.start.min(source.len())..source.ceil_char_boundary(error.span.end));
+    let before = &source[..span.start as usize];
+    if source[span.range()] == *"<" && (before.ends_with("bufferView") || before.ends_with("bufferArrayView")) {
+        return unsupported(span, "a call on the left of an assignment; name its result with `let` first");
+    }
     let message = match error.error {
         ErrorKind::UnexpectedToken { expected, .. } => {
             format!("unexpected `{}`{}", &source[span.range()], hint(&expected))
