@@ -102,15 +102,7 @@ impl<'a> Walk<'a> {
 
     fn summarise(mut self, inputs: &[Vec<Option<Input>>]) -> Result<Summary> {
         let is_uniform = |input: &Option<Input>| {
-            matches!(
-                input,
-                Some(
-                    Input::WorkgroupId
-                        | Input::WorkgroupIndex
-                        | Input::WorkgroupCount
-                        | Input::Subgroup { uniform: true }
-                )
-            )
+            matches!(input, Some(Input::WorkgroupId | Input::WorkgroupCount | Input::Subgroup { uniform: true }))
         };
         for parameter in (0..inputs.len()).filter(|&parameter| !inputs[parameter].iter().all(is_uniform)) {
             self.graph.link(value_source(parameter), NEVER_UNIFORM);
