@@ -24,7 +24,12 @@ pub fn write_entry<'a>(
     let span = entry_span(entry);
     let mut writer = Writer::new(unit, &entry.function, info, true);
     let mut start = Lines::default();
-    for (argument, binding) in entry.function.arguments.iter().zip(writer.arguments.clone()) {
+    for (handle, expression) in entry.function.expressions.iter() {
+        let naga::Expression::FunctionArgument(index) = *expression else { continue };
+        if writer.plan[handle].uses == 0 {
+            continue;
+        }
+        let (argument, binding) = (&entry.function.arguments[index as usize], writer.arguments[index as usize].clone());
         writer.library().span = span;
         let value = input(writer.library(), module, argument.ty, argument.binding.as_ref(), invocations);
         start.push_bare(format!("const {} {} = {value};", writer.library().type_name(argument.ty), binding.name));
@@ -36,8 +41,7 @@ pub fn write_entry<'a>(
     let body = writer.body();
 
     let mut kernel = Prologue { invocations, ..Prologue::default() };
-    for global in writer.globals {
-        kernel.add(unit, global);
+    for (global, needs_length) in writer.globals { kernel.add(unit, global, needs_length);
     }
     let dialect = unit.library.dialect;
     if dialect.is_cpp() && invocations > MOST_INVOCATIONS {
@@ -80,10 +84,10 @@ struct Prologue {
 }
 
 impl Prologue {
-    fn add(&mut self, unit: &mut Unit, handle: Handle<GlobalVariable>) {
+    fn add(&mut self, unit: &mut Unit, handle: Handle<GlobalVariable>, needs_length: bool) {
         let (module, library) = (unit.module, &mut unit.library);
         let (global, span) = (&module.global_variables[handle], module.global_variables.get_span(handle));
-        let super::Binding { name, length } = &unit.globals.0[handle.index()];
+        let super::Binding { name, length } = &unit.globals.binding(handle, needs_length);
         library.span = span;
         let ty = library.type_name(global.ty);
         if is_buffer(global.space) {

@@ -8,6 +8,7 @@ use crate::c::library::{Atomic, COMPONENTS, Matrix, Numeric, Value};
 use naga::{
     AddressSpace, Expression, GlobalVariable, Handle, LocalVariable, MathFunction, RelationalFunction, Span, TypeInner,
 };
+use std::collections::btree_map::Entry;
 
 enum Index {
     Fixed(u32),
@@ -188,7 +189,8 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
 
     fn global(&mut self, handle: Handle<GlobalVariable>) -> Code {
         let global = &self.unit.module.global_variables[handle];
-        if self.globals.insert(handle) {
+        if let Entry::Vacant(unused) = self.globals.entry(handle) {
+unused.insert(false);
             self.library().type_name(global.ty);
             if !global.memory_decorations.is_empty() {
                 self.library().refuse("a `@coherent` or `@volatile` buffer");
@@ -275,7 +277,8 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
             Expression::FunctionArgument(index) => &self.arguments[index as usize],
             Expression::GlobalVariable(global) => {
                 self.global(global);
-                &self.unit.globals.0[global.index()]
+self.globals.insert(global, true);
+&self.unit.globals.0[global.index()]
             }
             _ => return self.library().refuse("a binding array"),
         };
@@ -292,9 +295,10 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
                 codes.push(self.length(argument));
             }
         }
-        for global in self.unit.signatures[&function].globals.clone() {
+        for (global, needs_length) in self.unit.signatures[&function].globals.clone() {
             codes.push(self.global(global).address());
-            codes.extend(self.unit.globals.0[global.index()].length.as_ref().map(Code::atom));
+            *self.globals.entry(global).or_default() |= needs_length;
+codes.extend(self.unit.globals.binding(global, needs_length).length.map(Code::atom));
         }
         if super::lanes::are_tracked(self.unit, self.unit.signatures[&function].uses_subgroups) {
             codes.push(Code::atom(self.library().lanes()));

@@ -24,7 +24,7 @@ use flow::{Flow, Frame};
 use naga::valid::FunctionInfo;
 use naga::{Expression, Function, GlobalVariable, Handle, LocalVariable, Module, Span, Type, TypeInner};
 use plan::Plan;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 type Expr = Handle<Expression>;
 
@@ -57,6 +57,11 @@ impl Globals {
         };
         Self(module.global_variables.iter().map(bind).collect())
     }
+
+    fn binding(&self, global: Handle<GlobalVariable>, with_length: bool) -> Binding {
+        let Binding { name, length } = self.0[global.index()].clone();
+        Binding { name, length: length.filter(|_| with_length) }
+    }
 }
 
 fn is_runtime_sized(module: &Module, ty: Handle<Type>) -> bool {
@@ -67,10 +72,13 @@ fn points_at_runtime_sized(module: &Module, ty: &TypeInner) -> bool {
     matches!(*ty, TypeInner::Pointer { base, .. } if is_runtime_sized(module, base))
 }
 
+/// The module-scope variables that a function reaches, and for each whether it needs the length.
+type UsedGlobals = BTreeMap<Handle<GlobalVariable>, bool>;
+
 /// What a caller needs to know.
 pub struct Signature {
     name: String,
-    globals: BTreeSet<Handle<GlobalVariable>>,
+    globals: UsedGlobals,
     /// It changes nothing outside itself, so a call can stand inside an expression.
     is_pure: bool,
     uses_subgroups: bool,
@@ -100,7 +108,7 @@ struct Writer<'a, 'u> {
     is_entry: bool,
     uses_subgroups: bool,
     arguments: Vec<Binding>,
-    globals: BTreeSet<Handle<GlobalVariable>>,
+    globals: UsedGlobals,
     names: HashMap<Declared, String>,
     declared_by_store: HashSet<Handle<LocalVariable>>,
     /// What the open C scopes have declared, in order.
@@ -132,10 +140,10 @@ pub fn write(unit: &mut Unit, handle: Handle<Function>, info: &FunctionInfo, nam
         uses_subgroups: writer.uses_subgroups,
         globals: writer.globals,
     };
-    for &global in &signature.globals {
+    for (&global, &needs_length) in &signature.globals {
         let GlobalVariable { ty, space, .. } = module.global_variables[global];
         let pointer = unit.library.pointer_to(ty, space);
-        parameters.extend(unit.globals.0[global.index()].parameters(&mut unit.library, &pointer));
+        parameters.extend(unit.globals.binding(global, needs_length).parameters(&mut unit.library, &pointer));
     }
     if lanes::are_tracked(unit, signature.uses_subgroups) {
         parameters.push(format!("u32 {}", unit.library.lanes()));
@@ -164,7 +172,7 @@ impl<'a, 'u> Writer<'a, 'u> {
             is_entry,
             uses_subgroups,
             arguments,
-            globals: BTreeSet::new(),
+            globals: BTreeMap::new(),
             names: HashMap::new(),
             declared_by_store: HashSet::new(),
             scope: Vec::new(),
