@@ -18,14 +18,14 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
 const IN_USE: &str = "u16 i16 u32 i32 u64 i64 f16 f32 f64 barrier threadIdx blockIdx blockDim gridDim warpSize \
     get_global_id get_group_id get_local_id get_num_groups get_max_sub_group_size get_num_sub_groups \
     get_sub_group_id get_sub_group_local_id \
-    assert errno kernel_exec linux offsetof printf stderr stdin stdout unix va_arg va_copy va_end va_start";
+    alloca assert errno kernel_exec linux offsetof printf stderr stdin stdout unix va_arg va_copy va_end va_start";
 
 /// Called by name, also with the suffix `f`.
 const MATH_IN_USE: &str = "acos acosh asin asinh atan atan2 atanh ceil cos cosh exp exp2 fabs floor fma fmax fmin \
     fmod frexp ldexp log log2 pow rint rsqrt sin sinh sqrt tan tanh trunc";
 
-const MACRO_PREFIXES: &str = "cl_ CLK_ cles_ _cl_ _hip _cuda cuda hipThreadIdx_ hipBlockIdx_ hipBlockDim_ hipGridDim_ \
-    hipLaunch hip_ image1d_ image2d_ image3d_";
+const MACRO_PREFIXES: &str = "cl_ clk_ CLK_ intel_sub_group_ cles_ _cl_ _hip _cuda cuda hipThreadIdx_ hipBlockIdx_ hipBlockDim_ hipGridDim_ \
+    hipLaunch hipTexture hip_ launch_bounds_impl select_impl_ image1d_ image2d_ image3d_";
 
 /// OpenCL's built-in functions and types. A local may hide these. CUDA's and HIP's are hidden by a namespace.
 const BUILT_IN: &str = "abs abs_diff acospi add_sat all any asinpi atan2pi atanpi bit_reverse bitselect cbrt clamp clz \

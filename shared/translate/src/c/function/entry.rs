@@ -29,10 +29,10 @@ pub fn write_entry<'a>(
         if writer.plan[handle].uses == 0 {
             continue;
         }
-        let (argument, binding) = (&entry.function.arguments[index as usize], writer.arguments[index as usize].clone());
+        let (argument, name) = (&entry.function.arguments[index as usize], writer.arguments[index as usize].clone());
         writer.library().span = span;
         let value = input(writer.library(), module, argument.ty, argument.binding.as_ref(), invocations);
-        start.push_bare(format!("const {} {} = {value};", writer.library().type_name(argument.ty), binding.name));
+        start.push_bare(format!("const {} {name} = {value};", writer.library().type_name(argument.ty)));
     }
     if writer.tracks_lanes {
         let library = writer.library();
@@ -41,7 +41,8 @@ pub fn write_entry<'a>(
     let body = writer.body();
 
     let mut kernel = Prologue { invocations, ..Prologue::default() };
-    for (global, needs_length) in writer.globals { kernel.add(unit, global, needs_length);
+    for (global, needs_length) in writer.globals {
+        kernel.add(unit, global, needs_length);
     }
     let dialect = unit.library.dialect;
     if dialect.is_cpp() && invocations > MOST_INVOCATIONS {

@@ -1,6 +1,6 @@
 //! Expressions. One of pointer type is written as the place that it points at.
 
-use super::{Binding, Declared, Expr, Writer, points_at_runtime_sized};
+use super::{Declared, Expr, Writer};
 use crate::c::Error;
 use crate::c::code::Code;
 use crate::c::dialect::is_buffer;
@@ -80,7 +80,7 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
                 self.hoist(Declared::Value(handle), &value, span)
             }),
             Expression::FunctionArgument(index) => {
-                let name = Code::atom(&self.arguments[index as usize].name);
+                let name = Code::atom(&self.arguments[index as usize]);
                 if ty.pointer_space().is_some() { name.pointee() } else { name }
             }
             Expression::GlobalVariable(global) => self.global(global),
@@ -109,10 +109,6 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
             Expression::Swizzle { size, vector, pattern } => {
                 let vector = self.value(vector);
                 self.library().swizzle(vector, &pattern.map(|component| component as u8)[..size as usize]).code
-            }
-            Expression::Unary { expr, .. } if is_matrix(ty) => {
-                let matrix = self.matrix(expr);
-                self.library().matrix_negate(matrix)
             }
             Expression::Unary { op, expr } => {
                 let operand = self.value(expr);
@@ -190,7 +186,7 @@ impl<'a: 'u, 'u> Writer<'a, 'u> {
     fn global(&mut self, handle: Handle<GlobalVariable>) -> Code {
         let global = &self.unit.module.global_variables[handle];
         if let Entry::Vacant(unused) = self.globals.entry(handle) {
-unused.insert(false);
+            unused.insert(false);
             self.library().type_name(global.ty);
             if !global.memory_decorations.is_empty() {
                 self.library().refuse("a `@coherent` or `@volatile` buffer");
@@ -272,17 +268,18 @@ unused.insert(false);
 
     /// How many elements the runtime-sized array behind a pointer has.
     fn length(&mut self, pointer: Expr) -> Code {
-        let binding: &Binding = match self.function.expressions[pointer] {
+        match self.function.expressions[pointer] {
             Expression::AccessIndex { base, .. } => return self.length(base),
-            Expression::FunctionArgument(index) => &self.arguments[index as usize],
             Expression::GlobalVariable(global) => {
                 self.global(global);
-self.globals.insert(global, true);
-&self.unit.globals.0[global.index()]
+                self.globals.insert(global, true);
+                if let Some(length) = self.unit.globals.binding(global, true).length {
+                    return Code::atom(length);
+                }
             }
-            _ => return self.library().refuse("a binding array"),
-        };
-        binding.length.clone().map_or_else(|| self.library().refuse("a binding array"), Code::atom)
+            _ => {}
+        }
+        self.library().refuse("a binding array")
     }
 
     /// A call, with the module-scope variables that the callee uses after the user's arguments.
@@ -291,14 +288,11 @@ self.globals.insert(global, true);
         for &argument in arguments {
             let (code, ty) = (self.expression(argument), self.ty(argument));
             codes.push(if ty.pointer_space().is_some() { code.address() } else { code });
-            if points_at_runtime_sized(self.unit.module, ty) {
-                codes.push(self.length(argument));
-            }
         }
         for (global, needs_length) in self.unit.signatures[&function].globals.clone() {
             codes.push(self.global(global).address());
             *self.globals.entry(global).or_default() |= needs_length;
-codes.extend(self.unit.globals.binding(global, needs_length).length.map(Code::atom));
+            codes.extend(self.unit.globals.binding(global, needs_length).length.map(Code::atom));
         }
         if super::lanes::are_tracked(self.unit, self.unit.signatures[&function].uses_subgroups) {
             codes.push(Code::atom(self.library().lanes()));

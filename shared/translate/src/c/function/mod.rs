@@ -22,29 +22,17 @@ use super::names::Names;
 use super::unit::Unit;
 use flow::{Flow, Frame};
 use naga::valid::FunctionInfo;
-use naga::{Expression, Function, GlobalVariable, Handle, LocalVariable, Module, Span, Type, TypeInner};
+use naga::{Expression, Function, GlobalVariable, Handle, LocalVariable, Module, Span};
 use plan::Plan;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 type Expr = Handle<Expression>;
 
-/// A variable or parameter. One that points at a runtime-sized array comes with the number of its elements.
+/// A module-scope variable. One that holds a runtime-sized array comes with the number of its elements.
 #[derive(Clone)]
 struct Binding {
     name: String,
     length: Option<String>,
-}
-
-impl Binding {
-    fn new(names: &mut Names, name: Option<&str>, has_length: bool) -> Self {
-        let name = names.local(name.unwrap_or("unnamed"));
-        Self { length: has_length.then(|| names.invent(&format!("{name}_length"))), name }
-    }
-
-    fn parameters(&self, library: &mut Library, ty: &str) -> Vec<String> {
-        let length = self.length.as_ref().map(|length| format!("{} {length}", library.scalar(naga::Scalar::U32)));
-        [format!("{ty} {}", self.name)].into_iter().chain(length).collect()
-    }
 }
 
 /// Module-scope variables have the same names in every function.
@@ -53,7 +41,9 @@ pub struct Globals(Vec<Binding>);
 impl Globals {
     pub fn new(module: &Module, names: &mut Names) -> Self {
         let bind = |(_, global): (_, &GlobalVariable)| {
-            Binding::new(names, global.name.as_deref(), is_runtime_sized(module, global.ty))
+            let name = names.local(global.name.as_deref().unwrap_or("unnamed"));
+            let has_length = module.types[global.ty].inner.needs_host_buffer_byte_size(&module.types);
+            Binding { length: has_length.then(|| names.invent(&format!("{name}_length"))), name }
         };
         Self(module.global_variables.iter().map(bind).collect())
     }
@@ -62,14 +52,6 @@ impl Globals {
         let Binding { name, length } = self.0[global.index()].clone();
         Binding { name, length: length.filter(|_| with_length) }
     }
-}
-
-fn is_runtime_sized(module: &Module, ty: Handle<Type>) -> bool {
-    module.types[ty].inner.needs_host_buffer_byte_size(&module.types)
-}
-
-fn points_at_runtime_sized(module: &Module, ty: &TypeInner) -> bool {
-    matches!(*ty, TypeInner::Pointer { base, .. } if is_runtime_sized(module, base))
 }
 
 /// The module-scope variables that a function reaches, and for each whether it needs the length.
@@ -107,7 +89,7 @@ struct Writer<'a, 'u> {
     plan: Plan,
     is_entry: bool,
     uses_subgroups: bool,
-    arguments: Vec<Binding>,
+    arguments: Vec<String>,
     globals: UsedGlobals,
     names: HashMap<Declared, String>,
     declared_by_store: HashSet<Handle<LocalVariable>>,
@@ -129,9 +111,8 @@ pub fn write(unit: &mut Unit, handle: Handle<Function>, info: &FunctionInfo, nam
     writer.library().span = span;
     let result = function.result.as_ref().map_or("void".to_owned(), |result| writer.library().type_name(result.ty));
     let mut parameters = Vec::new();
-    for (argument, binding) in function.arguments.iter().zip(writer.arguments.clone()) {
-        let ty = writer.library().type_name(argument.ty);
-        parameters.extend(binding.parameters(writer.library(), &ty));
+    for (argument, name) in function.arguments.iter().zip(writer.arguments.clone()) {
+        parameters.push(format!("{} {name}", writer.library().type_name(argument.ty)));
     }
     let body = writer.body();
     let signature = Signature {
@@ -142,8 +123,9 @@ pub fn write(unit: &mut Unit, handle: Handle<Function>, info: &FunctionInfo, nam
     };
     for (&global, &needs_length) in &signature.globals {
         let GlobalVariable { ty, space, .. } = module.global_variables[global];
-        let pointer = unit.library.pointer_to(ty, space);
-        parameters.extend(unit.globals.binding(global, needs_length).parameters(&mut unit.library, &pointer));
+        let Binding { name, length } = unit.globals.binding(global, needs_length);
+        parameters.push(format!("{} {name}", unit.library.pointer_to(ty, space)));
+        parameters.extend(length.map(|length| format!("{} {length}", unit.library.scalar(naga::Scalar::U32))));
     }
     if lanes::are_tracked(unit, signature.uses_subgroups) {
         parameters.push(format!("u32 {}", unit.library.lanes()));
@@ -157,11 +139,8 @@ pub fn write(unit: &mut Unit, handle: Handle<Function>, info: &FunctionInfo, nam
 
 impl<'a, 'u> Writer<'a, 'u> {
     fn new(unit: &'u mut Unit<'a>, function: &'a Function, info: &'u FunctionInfo, is_entry: bool) -> Self {
-        let arguments = function.arguments.iter().map(|argument| {
-            let has_length = points_at_runtime_sized(unit.module, &unit.module.types[argument.ty].inner);
-            Binding::new(&mut unit.library.names, argument.name.as_deref(), has_length)
-        });
-        let arguments = arguments.collect();
+        let names = function.arguments.iter().map(|argument| argument.name.as_deref().unwrap_or("unnamed"));
+        let arguments = names.map(|name| unit.library.names.local(name)).collect();
         let uses_subgroups = Flow::of_block(unit, &function.body).uses_subgroups;
         Self {
             plan: Plan::new(unit, function, info),
@@ -196,7 +175,7 @@ impl<'a, 'u> Writer<'a, 'u> {
             body.append(std::mem::take(&mut self.hoisted));
             body.append(lines);
         }
-        for name in self.names.values().chain(self.arguments.iter().map(|argument| &argument.name)) {
+        for name in self.names.values().chain(&self.arguments) {
             self.unit.library.names.release(name);
         }
         body

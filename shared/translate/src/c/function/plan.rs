@@ -5,7 +5,7 @@
 
 use super::branches::ShortCircuit;
 use super::flow::blocks_of;
-use super::{Declared, Expr, points_at_runtime_sized};
+use super::{Declared, Expr};
 use crate::c::dialect::is_writable;
 use crate::c::library::native_operator;
 use crate::c::unit::Unit;
@@ -268,7 +268,9 @@ impl<'a> Planner<'a> {
             Expression::Access { base, .. } => facts.is_lvalue = self.plan[base].is_lvalue,
             Expression::AccessIndex { base, .. } => {
                 (facts.is_cheap, facts.is_lvalue) = (self.plan[base].is_cheap, self.plan[base].is_lvalue);
-                may_be_held = !points_at_runtime_sized(self.unit.module, self.ty(handle));
+                // A C pointer would not know the length of a runtime-sized array.
+                let types = &self.unit.module.types;
+                may_be_held = !matches!(*self.ty(handle), TypeInner::Pointer { base, .. } if types[base].inner.is_dynamically_sized(types));
             }
             _ => {}
         }

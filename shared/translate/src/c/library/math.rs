@@ -166,7 +166,8 @@ impl Library<'_> {
             };
             // naga makes the exponent as wide as the float.
             let module = this.module;
-            let second = module.types[result].inner.component_type(1).and_then(|ty| ty.inner_with(&module.types).scalar());
+            let second =
+                module.types[result].inner.component_type(1).and_then(|ty| ty.inner_with(&module.types).scalar());
             let second = this.convert(&parts[1], second.unwrap_or(parts[1].ty.scalar));
             format!("return {};", this.compose(result, &[parts[0].code.clone(), second.code]))
         })

@@ -3,7 +3,7 @@
 use super::types::elements;
 use super::{Helper, Library, Numeric, Value};
 use crate::c::code::{Code, list};
-use naga::{BinaryOperator as Op, TypeInner, UnaryOperator};
+use naga::{BinaryOperator as Op, TypeInner};
 
 /// An operand or the result of a matrix operation: a matrix, vector or scalar.
 pub struct Matrix<'a> {
@@ -70,12 +70,6 @@ impl Library<'_> {
                 .map(|weights| this.sum_of_products(left.iter().cloned().zip(weights.components())))
                 .collect(),
             (left, right) => left.iter().zip(right).map(|(left, right)| this.binary(op, left, right)).collect(),
-        })
-    }
-
-    pub fn matrix_negate(&mut self, matrix: Matrix) -> Code {
-        self.by_columns("neg", matrix.ty, &[matrix], |this, it| {
-            it[0].iter().map(|column| this.unary(UnaryOperator::Negate, column.clone())).collect()
         })
     }
 
