@@ -1,7 +1,7 @@
 //! Which targets run until the user picks.
 
-use crate::messages::Surroundings;
-use kerf_model::{TargetKind, TargetSpec};
+use crate::messages::{Surroundings, Wishes};
+use kerf_model::{TargetKind, TargetSpec, default_targets};
 use kerf_verdict::Selection;
 
 impl Surroundings {
@@ -15,11 +15,12 @@ impl Surroundings {
     }
 
     /// The case's targets, and if one of them is missing, whatever else is there.
-    pub fn selection(&self, of_case: &[TargetSpec]) -> Selection {
-        let mut targets = of_case.to_vec();
+    pub fn selection(&self, Wishes { language, targets: of_case }: &Wishes) -> Selection {
+        let mut targets = of_case.clone();
         if of_case.is_empty() || of_case.iter().any(|target| self.obstacle(target).is_some()) {
-            let others = self.targets.iter().filter(|known| known.available && !of_case.contains(&known.id));
-            targets.extend(others.map(|known| known.id.clone()));
+            targets.extend(
+                default_targets(&self.targets, *language).into_iter().filter(|target| !of_case.contains(target)),
+            );
         }
         Selection { targets, named: !of_case.is_empty() }
     }

@@ -1,22 +1,24 @@
 //! What the page and its workers say to each other.
 
-use kerf_model::{Diagnostic, Job, Outcome, TargetInfo, TargetSpec};
+use kerf_model::{Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
 use kerf_verdict::{Report, Row, RowQuery};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
-    CheckCase(String),
+    CheckCase(Source),
     CheckWithNaga(String),
     RunReference(Cow<'a, Job>),
     RunWebgpu(Cow<'a, Job>),
     ProbeWebgpu,
+    /// Binary SPIR-V, to be edited as text.
+    Disassemble(Vec<u8>),
     /// Finds out what there is to run on.
     Survey(Option<RunnerAddress>),
     /// Without `chosen`, the case and what is there decide the targets.
     Examine {
-        text: String,
+        source: Source,
         chosen: Option<Vec<TargetSpec>>,
     },
     /// Of the last examination.
@@ -30,6 +32,7 @@ pub enum Work {
     /// Also the answer to any order on which the worker panicked.
     Outcome(Box<Outcome>),
     Webgpu(TargetInfo),
+    Disassembled(Result<String, String>),
     Surroundings(Surroundings),
     Examined {
         result: Result<Box<Report>, Diagnostic>,
@@ -42,10 +45,44 @@ pub enum Work {
 pub struct CaseCheck {
     pub diagnostics: Vec<Diagnostic>,
     pub is_kernel_invalid: bool,
-    /// Whether the text is within the limits, so that naga may have it.
-    pub is_within_limits: bool,
+    /// Whether the text is WGSL within the limits, so that naga may have it.
+    pub is_for_naga: bool,
     /// `None` if the directives cannot be read.
-    pub targets: Option<Vec<TargetSpec>>,
+    pub wishes: Option<Wishes>,
+}
+
+/// What a case says of where it runs.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wishes {
+    pub language: Language,
+    pub targets: Vec<TargetSpec>,
+}
+
+impl Wishes {
+    pub fn of(plan: &kerf_case::Plan) -> Self {
+        Self { language: plan.job.language, targets: plan.targets.clone() }
+    }
+}
+
+impl Default for Wishes {
+    fn default() -> Self {
+        Self { language: Language::Wgsl, targets: Vec::new() }
+    }
+}
+
+/// A case as the editor holds it. This is also the form in which it is saved.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub text: String,
+    /// Of the file that it stands for; empty where the text itself must tell the language.
+    #[serde(default)]
+    pub extension: String,
+}
+
+impl Source {
+    pub fn read(&self) -> Result<kerf_case::Case, kerf_case::CaseError> {
+        kerf_case::Case::read(&self.text, Some(self.extension.as_str()).filter(|extension| !extension.is_empty()), &[])
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ mod backends;
 mod case_file;
 mod catalog;
 mod commands;
+mod config;
 mod output;
 mod pool;
 mod server;
@@ -38,7 +39,7 @@ const STACK_BYTES: usize = 64 << 20;
 enum Command {
     /// Run cases on several targets and compare the results
     Run(commands::run::Arguments),
-    /// Print naga's translation of a kernel
+    /// Print a kernel in another language, or a compiler's assembly for it
     Emit(commands::emit::Arguments),
     /// Write editable directives for a bare kernel
     Init(commands::init::Arguments),
@@ -47,7 +48,7 @@ enum Command {
     /// Serve the page, and this machine's targets to it
     Serve(commands::serve::Arguments),
     #[command(hide = true)]
-    Worker,
+    Worker(worker::child::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +79,6 @@ fn execute(command: Command) -> anyhow::Result<u8> {
         Command::Init(arguments) => commands::init::execute(arguments),
         Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),
         Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(arguments)),
-        Command::Worker => worker::child::serve(),
+        Command::Worker(arguments) => worker::child::serve(arguments),
     }
 }

@@ -1,16 +1,28 @@
 //! The warm workers of one client.
 
+use crate::backends::{Class, Level};
 use crate::catalog::{Catalog, Found, Unresolved};
-use crate::worker::{Lost, Order, Work, Worker};
-use kerf_model::{Answer, Job, Outcome, Route, TargetOptions, TargetSpec};
+use crate::worker::{Order, Work, Worker};
+use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Beyond this many, the worker that has been idle longest is ended.
 const MOST_IDLE_WORKERS: usize = 16;
 
-/// A worker serves one device with one set of options.
-type Purpose = (Found, TargetOptions);
+/// What one worker serves: a device with a set of options, since compilers keep state.
+#[derive(PartialEq)]
+pub struct Purpose(Found, TargetOptions);
+
+impl Purpose {
+    pub fn of(found: &Found, target: &TargetSpec) -> Self {
+        let named = target.device.clone().filter(|_| found.device.class == Class::Compiler);
+        Self(
+            found.clone(),
+            TargetOptions { arch: target.options.arch.clone().or(named), toolchain: None, ..target.options.clone() },
+        )
+    }
+}
 
 pub struct Pool {
     pub catalog: Arc<Catalog>,
@@ -24,31 +36,53 @@ impl Pool {
 
     /// The error is a target's name that fits several devices.
     pub async fn try_run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Result<Answer, String> {
-        let found = match self.catalog.resolve(target).await {
+        match self.ask(target, job, None, fresh).await? {
+            (Work::Outcome(outcome), fresh) => Ok(Answer { outcome: *outcome, fresh }),
+            _ => Err("the worker's answer is not an outcome".into()),
+        }
+    }
+
+    /// Runs the job, or with a `level` gets its assembly. It also tells whether the worker was fresh.
+    pub async fn ask(
+        &self,
+        target: &TargetSpec,
+        job: &Job,
+        level: Option<Level>,
+        fresh: bool,
+    ) -> Result<(Work, bool), String> {
+        let not_run = |status, message| {
+            Ok((
+                Work::Outcome(Box::new(Outcome::failed(Route::new(job.language), status, Stage::Start, message))),
+                true,
+            ))
+        };
+        if !target.kind.reads(job.language) {
+            return not_run(
+                Status::Unsupported,
+                format!("{} does not read {}", target.kind.name(), job.language.name()),
+            );
+        }
+        let found @ Found { driver, device } = match self.catalog.resolve(target).await {
             Ok(found) => found,
-            Err(Unresolved::Unavailable(advice)) => return Ok(Outcome::unavailable(job.language, advice).into()),
+            Err(Unresolved::Unavailable(advice)) => return not_run(Status::Unavailable, advice),
             Err(Unresolved::Ambiguous(message)) => return Err(message),
         };
-        let purpose = (found.clone(), target.options.clone());
+        let purpose = Purpose::of(found, target);
         let warm = self.take_idle(&purpose).filter(|_| !fresh);
         let fresh = warm.is_none();
-        let mut worker = match warm.map_or_else(|| Worker::start(&found.driver), Ok) {
+        let mut worker = match warm.map_or_else(|| self.catalog.launcher.start(driver), Ok) {
             Ok(worker) => worker,
-            Err(error) => {
-                return Ok(Outcome::unavailable(job.language, format!("cannot start a worker: {error}")).into());
-            }
+            Err(error) => return not_run(Status::Unavailable, format!("cannot start a worker: {error}")),
         };
-        let order = Order::Run { target: target.clone(), device: found.index, job: Cow::Borrowed(job) };
-        let outcome = match worker.ask(&order, Route::new(job.language), job.timeout_seconds).await {
-            Ok(Work::Outcome(outcome)) | Err(Lost(outcome)) => *outcome,
-            Ok(_) => unreachable!("a worker answers a job with an outcome"),
-        };
+        let (target, driver, device) = (Cow::Borrowed(target), Cow::Borrowed(driver), Cow::Borrowed(device));
+        let order = Order::Job { target, driver, device, job: Cow::Borrowed(job), level };
+        let work = worker.ask(&order, Route::new(job.language), job.timeout_seconds).await;
         if !worker.is_spent {
             let mut idle = self.idle();
             idle.insert(0, (purpose, worker));
             idle.truncate(MOST_IDLE_WORKERS);
         }
-        Ok(Answer { outcome, fresh })
+        Ok((work, fresh))
     }
 
     fn take_idle(&self, purpose: &Purpose) -> Option<Worker> {

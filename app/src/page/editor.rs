@@ -1,6 +1,8 @@
 //! The Rust side of `editor.ts`, which wraps CodeMirror.
 
-use super::storage;
+use super::{storage, worker_script};
+use crate::messages::{Order, Source, Work};
+use crate::web_worker::WebWorker;
 use kerf_model::{Diagnostic, Severity, limits};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -33,7 +35,7 @@ struct Problem<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Editor {
-    pub text: RwSignal<String>,
+    pub source: RwSignal<Source>,
     /// Fires when the text is replaced as a whole.
     pub loaded: Trigger,
     /// What is underlined, each with the name of whoever found it.
@@ -44,9 +46,9 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(text: String) -> Self {
+    pub fn new(source: Source) -> Self {
         Self {
-            text: RwSignal::new(text),
+            source: RwSignal::new(source),
             loaded: Trigger::new(),
             problems: RwSignal::default(),
             trouble: RwSignal::default(),
@@ -59,23 +61,39 @@ impl Editor {
     }
 
     /// Replaces the text in one step that can be undone. The saved work stays until the next edit.
-    pub fn load(self, text: &str) {
-        self.text.set(self.with_view(|view| view.load(text)).unwrap_or_default());
+    pub fn load(self, text: &str, extension: &str) {
+        let text = self.with_view(|view| view.load(text)).unwrap_or_default();
+        self.source.set(Source { text, extension: extension.into() });
         self.trouble.set(None);
         self.loaded.notify();
+    }
+
+    pub fn edit(self, change: impl FnOnce(&mut Source)) {
+        self.source.update(change);
+        let unsaved = "This browser cannot save the text, so a reload would lose it.";
+        self.trouble.set((!storage::save_work(&self.source.read_untracked())).then(|| unsaved.into()));
     }
 
     pub fn open(self, files: Option<web_sys::FileList>) {
         let Some(file) = files.and_then(|files| files.get(0)) else { return };
         spawn_local(async move {
+            let extension =
+                file.name().rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
             let read = async {
                 limits::SOURCE_BYTES.check(file.size() as u64)?;
                 let bytes =
                     wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?;
-                Ok::<_, String>(kerf_case::decode(&js_sys::Uint8Array::new(&bytes).to_vec()))
+                let bytes = js_sys::Uint8Array::new(&bytes).to_vec();
+                if extension != "spv" {
+                    return Ok((kerf_case::decode(&bytes), extension.as_str()));
+                }
+                match WebWorker::new(worker_script()).ask(&Order::Disassemble(bytes), None).await {
+                    Work::Disassembled(text) => text.map(|text| (text, "spvasm")),
+                    _ => Err("it cannot be disassembled".to_owned()),
+                }
             };
             match read.await {
-                Ok(text) => self.load(&text),
+                Ok((text, extension)) => self.load(&text, extension),
                 Err(cause) => self.trouble.set(Some(format!("{}: {cause}", file.name()))),
             }
         });
@@ -87,7 +105,7 @@ impl Editor {
 
     /// `found` must be about the present text.
     pub fn show_problems(self, found: Vec<(&'static str, Diagnostic)>) {
-        let text = self.text.read_untracked();
+        let text = &self.source.read_untracked().text;
         let units = |offset: u32| text[..text.floor_char_boundary(offset as usize)].encode_utf16().count();
         let problems = found.iter().map(|(source, Diagnostic { severity, message, span })| {
             let span = span.unwrap_or_default();
@@ -97,7 +115,7 @@ impl Editor {
             serde_wasm_bindgen::to_value(&problems.collect::<Vec<_>>()).expect_throw("problems are plain data");
         self.with_view(|view| view.underline(problems));
         let with_line =
-            |(source, found): (_, Diagnostic)| (source, found.clone(), found.span.map(|span| span.line(&text)));
+            |(source, found): (_, Diagnostic)| (source, found.clone(), found.span.map(|span| span.line(text)));
         self.problems.set(found.into_iter().map(with_line).collect());
     }
 }
@@ -106,12 +124,12 @@ impl Editor {
 pub fn EditorView(editor: Editor) -> impl IntoView {
     let parent = NodeRef::<leptos::html::Div>::new();
     parent.on_load(move |parent| {
-        let on_edit = Closure::<dyn Fn(String)>::new(move |text: String| {
-            let unsaved = "This browser cannot save the text, so a reload would lose it.";
-            editor.trouble.set((!storage::save_work(&text)).then(|| unsaved.into()));
-            editor.text.set(text);
-        });
-        editor.view.set_value(Some(create_editor(&parent, &editor.text.read_untracked(), on_edit.into_js_value())));
+        let on_edit = Closure::<dyn Fn(String)>::new(move |text| editor.edit(|source| source.text = text));
+        editor.view.set_value(Some(create_editor(
+            &parent,
+            &editor.source.read_untracked().text,
+            on_edit.into_js_value(),
+        )));
     });
     let problems = move || {
         let problem = move |(source, diagnostic, line)| view! { <DiagnosticItem editor source diagnostic line /> };

@@ -7,15 +7,33 @@ use leptos::prelude::*;
 
 const OWN_WORK: &str = "own";
 
+/// Each with the extension of its files.
+const LANGUAGES: [(&str, &str); 7] = [
+    ("WGSL", ""),
+    ("CUDA", "cu"),
+    ("HIP", "hip"),
+    ("OpenCL C", "cl"),
+    ("PTX", "ptx"),
+    ("LLVM IR", "ll"),
+    ("SPIR-V", "spvasm"),
+];
+
 #[component]
 pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
     let has_own_work = move || {
-        editor.text.track();
+        editor.source.track();
         storage::saved_work().is_some()
     };
+    let extension = move || {
+        LANGUAGES
+            .map(|(_, known)| known)
+            .into_iter()
+            .find(|known| *known == editor.source.read().extension)
+            .unwrap_or_default()
+    };
     let pick = move |value: String| match value.parse().ok().and_then(|index: usize| examples::ALL.get(index)) {
-        Some(example) => editor.load(example.text),
-        None => storage::saved_work().iter().for_each(|text| editor.load(text)),
+        Some(example) => editor.load(example.text, ""),
+        None => storage::saved_work().iter().for_each(|work| editor.load(&work.text, &work.extension)),
     };
     let options =
         examples::ALL.iter().enumerate().map(|(index, example)| view! { <option value=index>{example.title}</option> });
@@ -49,6 +67,13 @@ pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
                     }
                 />
             </label>
+            <select
+                aria-label="Language"
+                prop:value=extension
+                on:change:target=move |event| editor.edit(|source| source.extension = event.target().value())
+            >
+                {LANGUAGES.map(|(name, own)| view! { <option value=own selected=move || extension() == own>{name}</option> })}
+            </select>
             <span class="spacer"></span>
             <Show when=move || *runs.state.read() == RunState::Running>
                 <button on:click=move |_| runs.stop()>"Stop"</button>

@@ -10,6 +10,7 @@ mod runs;
 mod storage;
 mod values;
 
+use crate::messages::Source;
 use editor::Editor;
 use leptos::prelude::*;
 use runs::Runs;
@@ -28,11 +29,13 @@ pub fn mount() {
 
 #[component]
 fn Page() -> impl IntoView {
-    let editor = Editor::new(storage::saved_work().unwrap_or_else(|| examples::ALL[0].text.into()));
+    let editor = Editor::new(
+        storage::saved_work().unwrap_or_else(|| Source { text: examples::ALL[0].text.into(), ..Source::default() }),
+    );
     let runs = Runs::new(storage::runner_address());
-    let case_targets = checker::check_as_typed(editor);
-    let choice = picker::Choice::new(editor, case_targets);
-    let run = Callback::new(move |()| runs.start(editor.text.get_untracked(), choice.chosen.get_untracked()));
+    let wishes = checker::check_as_typed(editor);
+    let choice = picker::Choice::new(editor, wishes);
+    let run = Callback::new(move |()| runs.start(editor.source.get_untracked(), choice.chosen.get_untracked()));
 
     window_event_listener(leptos::ev::keydown, move |event| {
         if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {

@@ -1,20 +1,23 @@
 //! The target picker, and word of what is missing.
 
 use super::editor::Editor;
-use crate::messages::Surroundings;
-use kerf_model::{TargetKind, TargetSpec};
+use crate::messages::{Surroundings, Wishes};
+use kerf_model::{TargetInfo, TargetKind, TargetSpec};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy)]
 pub struct Choice {
     /// `None` until the user picks, and again when the case names other targets.
     pub chosen: RwSignal<Option<Vec<TargetSpec>>>,
-    of_case: Memo<Option<Vec<TargetSpec>>>,
+    of_case: Memo<Option<Wishes>>,
+    /// Targets that the user has typed in.
+    added: RwSignal<Vec<TargetSpec>>,
 }
 
 impl Choice {
-    pub fn new(editor: Editor, case_targets: RwSignal<Option<Vec<TargetSpec>>>) -> Self {
-        let choice = Self { chosen: RwSignal::new(None), of_case: Memo::new(move |_| case_targets.get()) };
+    pub fn new(editor: Editor, wishes: RwSignal<Option<Wishes>>) -> Self {
+        let choice =
+            Self { chosen: RwSignal::new(None), of_case: Memo::new(move |_| wishes.get()), added: RwSignal::default() };
         Effect::new(move || {
             editor.loaded.track();
             choice.of_case.track();
@@ -35,9 +38,14 @@ pub fn Picker(choice: Choice, surroundings: RwSignal<Option<Surroundings>>) -> i
         let Some(here) = surroundings.get() else {
             return view! { <span class="quiet">"Looking for targets…"</span> }.into_any();
         };
-        let listed = here.targets.iter().filter(|known| known.available || known.id.kind == TargetKind::Webgpu);
+        let Wishes { language, targets: of_case } = choice.of_case.get().unwrap_or_default();
+        // Other toolchains and architectures can be typed in.
+        let is_usual = |known: &&TargetInfo| {
+            known.id.options.toolchain.is_none() && (known.available || known.id.kind == TargetKind::Webgpu)
+        };
+        let listed = here.targets.iter().filter(is_usual).filter(|known| known.id.kind.reads(language));
         let mut offered: Vec<TargetSpec> = listed.map(|known| known.id.clone()).collect();
-        for named in choice.of_case.get().unwrap_or_default() {
+        for named in of_case.into_iter().chain(choice.added.get()) {
             if !offered.contains(&named) {
                 offered.push(named);
             }
@@ -60,8 +68,41 @@ pub fn Picker(choice: Choice, surroundings: RwSignal<Option<Surroundings>>) -> i
         <fieldset class="picker" disabled=move || choice.of_case.read().is_none()>
             <legend>"Targets"</legend>
             {chips}
+            {move || surroundings.get().filter(|here| here.runner.is_ok()).map(|here| view! { <Adder choice here /> })}
         </fieldset>
         <ul class="notices">{notices}</ul>
+    }
+}
+
+#[component]
+fn Adder(choice: Choice, here: Surroundings) -> impl IntoView {
+    let available = here.targets.iter().filter(|known| known.available);
+    let suggestions = available
+        .map(|known| view! { <option value=known.id.to_string() label=known.detail.clone() /> })
+        .collect_view();
+    let add = move |input: web_sys::HtmlInputElement| match TargetSpec::parse_list(&input.value()) {
+        Ok(typed) => {
+            let mut targets = untrack(|| choice.current(&here));
+            targets.retain(|target| !typed.contains(target));
+            choice.chosen.set(Some([targets, typed.clone()].concat()));
+            choice.added.write().extend(typed);
+            input.set_value("");
+        }
+        Err(error) => {
+            input.set_custom_validity(&error.to_string());
+            input.report_validity();
+        }
+    };
+    view! {
+        <input
+            class="adder"
+            aria-label="Add a target"
+            placeholder="+ hip:gfx1100,O0"
+            list="listed-targets"
+            on:input:target=|event| event.target().set_custom_validity("")
+            on:change:target=move |event| add(event.target())
+        />
+        <datalist id="listed-targets">{suggestions}</datalist>
     }
 }
 

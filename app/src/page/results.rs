@@ -3,22 +3,23 @@
 use super::editor::{DiagnosticItem, Editor};
 use super::runs::{RunState, Runs};
 use super::values::Values;
-use kerf_model::{Diagnostic, Status};
+use crate::messages::Source;
+use kerf_model::{Compiler, Diagnostic, Status};
 use kerf_verdict::{Repeats, Report, Standing, TargetReport};
 use leptos::prelude::*;
 
 #[component]
 pub fn Results(editor: Editor, runs: Runs) -> impl IntoView {
     let is_stale =
-        move || matches!(&*runs.state.read(), RunState::Finished { text, .. } if *text != *editor.text.read());
+        move || matches!(&*runs.state.read(), RunState::Finished { source, .. } if *source != *editor.source.read());
     let content = move || match runs.state.get() {
         RunState::Idle => waiting("idle", "Run the kernel to see whether the targets agree."),
         RunState::Running => waiting("running", "Running…"),
         RunState::Stopped => waiting("idle", "Stopped."),
-        RunState::Finished { text, result: Ok(report) } => {
+        RunState::Finished { source: Source { text, .. }, result: Ok(report) } => {
             view! { <ReportView editor runs report=*report text /> }.into_any()
         }
-        RunState::Finished { text, result: Err(error) } => view! {
+        RunState::Finished { source: Source { text, .. }, result: Err(error) } => view! {
             <div class="verdict bad" role="status" data-verdict="error">
                 <h2>"not run"</h2>
                 {diagnostics(editor, vec![error], &text)}
@@ -95,8 +96,17 @@ fn target(target: TargetReport) -> impl IntoView {
     };
     let id = target.id.to_string();
     let route = target.route.contains('>').then(|| target.route.replace('>', "›"));
-    let log =
-        (!target.log.is_empty()).then(|| view! { <details><summary>"Log"</summary><pre>{target.log}</pre></details> });
+    let command = target.compiler.map(|Compiler { name, options }| format!("$ {name} {}\n", options.join(" ")));
+    let resources: String = target.resources.iter().map(|resources| format!(" · {resources}")).collect();
+    let log = (command.is_some() || !target.log.is_empty()).then(|| {
+        let printed = if target.log.trim().is_empty() { "It printed nothing.".into() } else { target.log };
+        view! {
+            <details open=tone == "bad">
+                <summary>"Log" {resources}</summary>
+                <pre>{command} {printed}</pre>
+            </details>
+        }
+    });
     view! {
         <li class=tone data-target=id.clone() data-status=status>
             <span class="sign" aria-hidden="true">{sign}</span>
@@ -104,6 +114,7 @@ fn target(target: TargetReport) -> impl IntoView {
             <span class="state">{state}</span>
             <span class="route">{route}</span>
             {target.message.map(|message| view! { <pre class="message">{message}</pre> })}
+            {target.overruns.into_iter().map(|overrun| view! { <pre class="message">"wrote " {overrun}</pre> }).collect_view()}
             {log}
         </li>
     }

@@ -1,7 +1,7 @@
 //! The page's hold on the coordinator: starting a run, stopping it, and what came of it.
 
 use super::worker_script;
-use crate::messages::{Order, RunnerAddress, Surroundings, Work};
+use crate::messages::{Order, RunnerAddress, Source, Surroundings, Work};
 use crate::web_worker::WebWorker;
 use futures::FutureExt;
 use futures::future::{AbortHandle, LocalBoxFuture, Shared, abortable};
@@ -16,9 +16,9 @@ pub enum RunState {
     Idle,
     Running,
     Stopped,
-    /// `text` is what was run.
+    /// `source` is what was run.
     Finished {
-        text: String,
+        source: Source,
         result: Result<Box<Report>, Diagnostic>,
     },
 }
@@ -77,20 +77,20 @@ impl Runs {
         self.coordinator.get_value().expect("`new` starts one").await.ask(&order, None).await
     }
 
-    pub fn start(self, text: String, chosen: Option<Vec<TargetSpec>>) {
+    pub fn start(self, source: Source, chosen: Option<Vec<TargetSpec>>) {
         if *self.state.read_untracked() == RunState::Running {
             self.stop();
         }
         self.state.set(RunState::Running);
         let (run, handle) = abortable(async move {
-            match self.ask(Order::Examine { text: text.clone(), chosen }).await {
+            match self.ask(Order::Examine { source: source.clone(), chosen }).await {
                 Work::Examined { result, surroundings } => {
                     self.surroundings.set(Some(surroundings));
-                    self.state.set(RunState::Finished { text, result });
+                    self.state.set(RunState::Finished { source, result });
                 }
                 failure => {
                     let error = Diagnostic::error(format!("kerf itself failed: {}", cause(failure)));
-                    self.restart(RunState::Finished { text, result: Err(error) });
+                    self.restart(RunState::Finished { source, result: Err(error) });
                 }
             }
         });

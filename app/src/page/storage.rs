@@ -1,19 +1,13 @@
 //! What the page keeps in the browser.
 
-use crate::messages::RunnerAddress;
+use crate::messages::{RunnerAddress, Source};
 use gloo::storage::{LocalStorage, SessionStorage, Storage};
 use leptos::prelude::window;
-use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
 /// A later format gets a key of its own, so that this release never overwrites what it cannot read.
 const WORK_KEY: &str = "kerf.work.v1";
 const TOKEN_KEY: &str = "kerf.token";
-
-#[derive(Serialize, Deserialize)]
-struct Work {
-    text: String,
-}
 
 /// gloo panics where the user has turned storage off.
 fn is_allowed() -> bool {
@@ -21,13 +15,13 @@ fn is_allowed() -> bool {
 }
 
 /// The text as the user last edited it.
-pub fn saved_work() -> Option<String> {
-    is_allowed().then(|| LocalStorage::get::<Work>(WORK_KEY).ok()).flatten().map(|work| work.text)
+pub fn saved_work() -> Option<Source> {
+    is_allowed().then(|| LocalStorage::get(WORK_KEY).ok()).flatten()
 }
 
 /// Whether it could be saved.
-pub fn save_work(text: &str) -> bool {
-    is_allowed() && LocalStorage::set(WORK_KEY, Work { text: text.into() }).is_ok()
+pub fn save_work(source: &Source) -> bool {
+    is_allowed() && LocalStorage::set(WORK_KEY, source).is_ok()
 }
 
 /// The runner that serves this page, if the page has been given its token. The token is taken out

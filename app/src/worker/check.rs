@@ -1,24 +1,24 @@
 //! What the editor underlines.
 
 use super::report_progress;
-use crate::messages::CaseCheck;
-use kerf_case::{Case, Fault, NoFiles};
-use kerf_model::{Diagnostic, Language, Route, Stage, limits};
+use crate::messages::{CaseCheck, Source, Wishes};
+use kerf_case::{Fault, NoFiles};
+use kerf_model::{Diagnostic, Language, Route, Stage};
 
-pub fn case(text: &str) -> CaseCheck {
+pub fn case(source: &Source) -> CaseCheck {
     report_progress(Stage::Kerf, Route::new(Language::Wgsl));
-    let case = Case::read(text, None, &[]);
-    let targets = match &case {
-        Ok(case) => Some(case.targets().to_vec()),
-        Err(error) => error.remainder.as_ref().map(|plan| plan.targets.clone()),
+    let case = source.read();
+    let wishes = match &case {
+        Ok(case) => Some(Wishes { language: case.language(), targets: case.targets().to_vec() }),
+        Err(error) => error.remainder.as_deref().map(Wishes::of),
     };
-    let is_within_limits =
-        limits::SOURCE_BYTES.check(text.len() as u64).is_ok() && kerf_reference::check_nesting(text).is_ok();
+    // A case whose language is known has passed the limits on its size and nesting.
+    let is_for_naga = wishes.as_ref().is_some_and(|wishes| wishes.language == Language::Wgsl);
     let (diagnostics, is_kernel_invalid) = match case.and_then(|case| case.check(&NoFiles)) {
         Ok(warnings) => (warnings, false),
         Err(error) => (vec![error.diagnostic], error.fault == Fault::InvalidKernel),
     };
-    CaseCheck { diagnostics, is_kernel_invalid, is_within_limits, targets }
+    CaseCheck { diagnostics, is_kernel_invalid, is_for_naga, wishes }
 }
 
 pub fn with_naga(text: &str) -> Option<Diagnostic> {

@@ -3,9 +3,9 @@
 use super::runner::Runner;
 use super::{report_progress, scope};
 use crate::choice::is_in_page;
-use crate::messages::{Order, RunnerAddress, Surroundings, Work};
+use crate::messages::{Order, RunnerAddress, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
-use kerf_case::{Case, NoFiles, Plan};
+use kerf_case::{NoFiles, Plan};
 use kerf_model::{Answer, Job, Language, Outcome, Route, Stage, TargetInfo, TargetKind, TargetSpec};
 use kerf_verdict::{Bench, Examination, Row, RowQuery, Selection};
 use std::borrow::Cow;
@@ -46,12 +46,7 @@ impl Coordinator {
             Work::Webgpu(info) => info,
             failure => {
                 let detail = if let Work::Outcome(outcome) = failure { outcome.message } else { None };
-                TargetInfo {
-                    id: TargetSpec::new(TargetKind::Webgpu, None),
-                    available: false,
-                    detail: detail.unwrap_or_default(),
-                    features: Vec::new(),
-                }
+                TargetInfo::new(TargetSpec::new(TargetKind::Webgpu, None), Err(detail.unwrap_or_default()))
             }
         });
         self.surroundings()
@@ -68,8 +63,7 @@ impl Coordinator {
 
     fn surroundings(&self) -> Surroundings {
         let id = TargetSpec::new(TargetKind::Ref, None);
-        let reference =
-            TargetInfo { id, available: true, detail: "kerf's reference interpreter".into(), features: Vec::new() };
+        let reference = TargetInfo::new(id, Ok("kerf's reference interpreter".into()));
         let runner = self.runner.borrow();
         let remote = runner.iter().flat_map(|runner| &runner.targets).filter(|target| !is_in_page(&target.id));
         Surroundings {
@@ -78,14 +72,14 @@ impl Coordinator {
         }
     }
 
-    pub async fn examine(&self, text: &str, chosen: Option<Vec<TargetSpec>>) -> Work {
+    pub async fn examine(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
         self.last.take();
         self.connect().await;
         let select = |plan: &Plan| match chosen {
             Some(targets) => Selection { targets, named: true },
-            None => self.surroundings().selection(&plan.targets),
+            None => self.surroundings().selection(&Wishes::of(plan)),
         };
-        let result = match Case::read(text, None, &[]).and_then(|case| case.plan(&NoFiles)) {
+        let result = match source.read().and_then(|case| case.plan(&NoFiles)) {
             Ok(plan) => {
                 let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
                 let report = Box::new(examination.report.clone());

@@ -47,16 +47,19 @@ pub async fn carry_out(bytes: Vec<u8>) {
     let order = kerf_protocol::from_bytes(&bytes).expect("the page and its workers are of one build");
     drop(bytes);
     let result = match order {
-        Order::CheckCase(text) => Work::Case(check::case(&text)),
+        Order::CheckCase(source) => Work::Case(check::case(&source)),
         Order::CheckWithNaga(text) => Work::Naga(check::with_naga(&text)),
         Order::RunReference(job) => {
             report_progress(Stage::Run, kerf_reference::route(job.language));
             Work::Outcome(Box::new(kerf_reference::run(&job, kerf_reference::STEP_BUDGET)))
         }
         Order::RunWebgpu(job) => Work::Outcome(Box::new(webgpu::run(&job).await)),
+        Order::Disassemble(binary) => {
+            Work::Disassembled(kerf_spirv::disassemble(&binary).map_err(|error| error.to_string()))
+        }
         Order::ProbeWebgpu => Work::Webgpu(webgpu::probe().await),
         Order::Survey(runner) => Work::Surroundings(coordinator::get().survey(runner).await),
-        Order::Examine { text, chosen } => coordinator::get().examine(&text, chosen).await,
+        Order::Examine { source, chosen } => coordinator::get().examine(&source, chosen).await,
         Order::Rows(query) => Work::Rows(coordinator::get().rows(query)),
     };
     send(&Event::Done { result, spent: webgpu::is_lost() });

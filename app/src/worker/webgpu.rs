@@ -23,9 +23,9 @@ pub async fn probe() -> TargetInfo {
     match device().await {
         Ok(device) => {
             let detail = format!("{}, {}", device.browser, device.adapter);
-            TargetInfo { id, available: true, detail, features: device.features.clone() }
+            TargetInfo { features: device.features.clone(), ..TargetInfo::new(id, Ok(detail)) }
         }
-        Err(detail) => TargetInfo { id, available: false, detail, features: Vec::new() },
+        Err(cause) => TargetInfo::new(id, Err(cause)),
     }
 }
 

@@ -1,64 +1,149 @@
 //! The kinds of target that a runner has. Adding one takes a module here and a line in [`ALL`].
 
+mod cuda;
+mod hip;
+mod ocloc;
+mod opencl;
 mod reference;
+pub mod search;
+mod vendor;
 mod vulkan_drivers;
 mod wgpu_native;
 
-use kerf_model::{Job, Outcome, TargetKind, TargetOptions};
+use kerf_model::{Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_protocol::worker::Progress;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-pub static ALL: [&dyn Backend; 4] =
-    [&reference::Reference, &wgpu_native::VULKAN, &wgpu_native::METAL, &wgpu_native::DX12];
+pub static ALL: [&dyn Backend; 8] = [
+    &reference::Reference,
+    &wgpu_native::VULKAN,
+    &wgpu_native::METAL,
+    &wgpu_native::DX12,
+    &cuda::Cuda,
+    &hip::Hip,
+    &opencl::OpenCl,
+    &ocloc::Ocloc,
+];
 
 pub fn find(kind: TargetKind) -> Option<&'static dyn Backend> {
     ALL.into_iter().find(|backend| backend.kind() == kind)
 }
 
+/// Methods other than `open` run in the main process, so they only look at files.
 pub trait Backend: Sync {
     fn kind(&self) -> TargetKind;
 
-    /// The drivers that may be installed. This runs in the main process, so it only looks at files.
-    fn drivers(&self) -> Vec<Driver>;
+    /// The drivers that are installed in one folder.
+    fn drivers_in(&self, _root: &Path) -> Vec<Driver> {
+        Vec::new()
+    }
 
-    /// Devices that people can be expected to want, and how to get each. `None` stands for any.
-    fn advice(&self) -> Vec<(Option<&'static str>, &'static str)>;
+    /// The drivers that the system knows of. `found` are those of the folders.
+    fn system_drivers(&self, _found: &[Driver]) -> Vec<Driver> {
+        Vec::new()
+    }
 
-    /// Loads the driver that this worker's environment selects.
-    fn open(&self) -> Box<dyn Session>;
+    /// Targets that people can be expected to want, by their device, and how to get each.
+    fn advice(&self) -> &'static [(Option<&'static str>, &'static str)];
+
+    /// Whether a device's name is an architecture, which means "compile only".
+    fn is_architecture(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Runs in a worker that has the driver's environment.
+    fn open(&self, driver: &Driver) -> Box<dyn Session>;
 }
 
 /// A loaded driver. It lives in a worker process, and may crash or hang.
 pub trait Session {
-    fn devices(&self) -> Vec<Device>;
+    fn devices(&mut self) -> Vec<Device>;
 
-    /// `device` is an index into [`Self::devices`], and the same for every job of a session.
-    fn run(&mut self, device: usize, options: &TargetOptions, job: &Job, progress: &dyn Fn(Progress)) -> Outcome;
+    /// The device and the target's options are the same for every task of a session.
+    fn run(&mut self, task: &Task) -> Outcome;
+
+    /// The code that the target's compiler makes of the job. The error tells why there is none.
+    fn assembly(&mut self, task: &Task, _level: Level) -> Result<String, Box<Outcome>> {
+        let message = "only cuda, hip and ocloc show their assembly";
+        Err(Box::new(Outcome::failed(Route::new(task.job.language), Status::Unsupported, Stage::Start, message)))
+    }
 
     /// Whether an error has left it unfit for another job.
-    fn is_spent(&self) -> bool;
+    fn is_spent(&self) -> bool {
+        false
+    }
 }
 
-/// The environment that makes a worker load one driver.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Task<'a> {
+    pub device: &'a Device,
+    pub target: &'a TargetSpec,
+    pub job: &'a Job,
+    pub progress: &'a dyn Fn(Progress),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Level {
+    Ptx,
+    /// SASS, AMDGPU or Intel assembly.
+    Isa,
+}
+
+/// What makes a worker load one driver or toolchain.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Driver {
-    pub environment: Vec<(&'static str, OsString)>,
+    pub environment: Vec<(String, OsString)>,
+    /// The folder that the toolchain is installed in.
+    pub root: Option<PathBuf>,
+    /// A library that takes the place of the vendor's GPU driver.
+    pub library: Option<PathBuf>,
+    /// What else a confined worker must be able to read.
+    pub needs: Vec<PathBuf>,
+    /// From `kerf.toml`.
+    pub name: Option<String>,
+    pub is_default: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+impl Driver {
+    pub fn at(root: &Path) -> Self {
+        Self { root: Some(root.into()), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn with(mut self, variable: &str, value: impl Into<OsString>) -> Self {
+        self.environment.push((variable.into(), value.into()));
+        self
+    }
+
+    fn find(&self, patterns: &[&str]) -> Option<PathBuf> {
+        search::first(self.root.as_deref()?, patterns)
+    }
+}
+
+/// In the order in which they are listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Class {
+    Gpu,
+    #[default]
+    Cpu,
+    /// No device: the toolchain by itself.
+    Compiler,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Device {
+    /// Its place in the driver's own list.
+    pub ordinal: usize,
+    pub class: Class,
     pub name: String,
     /// The driver's name as people know it, in one word.
     pub driver: String,
+    /// What `toolchain=` picks by: the version of the driver, or for CUDA and HIP of the compiler.
     pub version: String,
-    pub is_gpu: bool,
+    /// For lists: the tools and their versions.
+    pub tools: String,
+    /// The device's own; for a compiler, an example.
+    pub architecture: Option<String>,
     pub features: Vec<String>,
-}
-
-impl Device {
-    /// The driver as a step of a route.
-    pub fn tool(&self) -> String {
-        format!("{} {}", self.driver, self.version).trim_end().into()
-    }
 }

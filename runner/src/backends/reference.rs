@@ -1,7 +1,7 @@
 //! `ref`, in a worker like any other target, so that one watchdog serves for all.
 
-use super::{Backend, Device, Driver, Session};
-use kerf_model::{Job, Outcome, Stage, TargetKind, TargetOptions};
+use super::{Backend, Device, Driver, Session, Task};
+use kerf_model::{Outcome, Stage, TargetKind};
 use kerf_protocol::worker::Progress;
 
 pub struct Reference;
@@ -11,36 +11,27 @@ impl Backend for Reference {
         TargetKind::Ref
     }
 
-    fn drivers(&self) -> Vec<Driver> {
+    fn system_drivers(&self, _: &[Driver]) -> Vec<Driver> {
         vec![Driver::default()]
     }
 
-    fn advice(&self) -> Vec<(Option<&'static str>, &'static str)> {
-        Vec::new()
+    fn advice(&self) -> &'static [(Option<&'static str>, &'static str)] {
+        &[]
     }
 
-    fn open(&self) -> Box<dyn Session> {
+    fn open(&self, _: &Driver) -> Box<dyn Session> {
         Box::new(Self)
     }
 }
 
 impl Session for Reference {
-    fn devices(&self) -> Vec<Device> {
-        vec![Device {
-            name: "reference interpreter".into(),
-            driver: "kerf".into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            is_gpu: false,
-            features: vec!["f16".into()],
-        }]
+    fn devices(&mut self) -> Vec<Device> {
+        let tools = format!("kerf {}", env!("CARGO_PKG_VERSION"));
+        vec![Device { name: "reference interpreter".into(), tools, features: vec!["f16".into()], ..Device::default() }]
     }
 
-    fn run(&mut self, _: usize, _: &TargetOptions, job: &Job, progress: &dyn Fn(Progress)) -> Outcome {
+    fn run(&mut self, Task { job, progress, .. }: &Task) -> Outcome {
         progress(Progress { stage: Stage::Run, route: kerf_reference::route(job.language) });
         kerf_reference::run(job, kerf_reference::STEP_BUDGET)
-    }
-
-    fn is_spent(&self) -> bool {
-        false
     }
 }

@@ -3,7 +3,7 @@
 //! The folders are the Vulkan loader's, and those of browsers, which ship SwiftShader where the
 //! loader does not look.
 
-use super::Driver;
+use super::{Driver, search};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -24,27 +24,33 @@ const BROWSER_FOLDERS: [&str; 8] = [
     "/Applications/Google Chrome.app/Contents/Frameworks/Google Chrome Framework.framework/Libraries",
 ];
 
-pub fn find() -> Vec<Driver> {
-    let mut manifests = Vec::new();
-    for manifest in candidates().iter().flat_map(|path| manifests_at(path)).filter_map(|path| path.canonicalize().ok())
-    {
-        if !manifests.contains(&manifest) {
-            manifests.push(manifest);
-        }
+pub fn in_folder(root: &Path) -> Vec<Driver> {
+    if env::var_os(ONLY_THESE).is_some() {
+        return Vec::new();
     }
-    let driver = |manifest: PathBuf| {
-        // Implicit layers, such as overlays, would be a step that no route names.
-        let isolation = [("VK_ADD_DRIVER_FILES", "".into()), ("VK_LOADER_LAYERS_DISABLE", "~implicit~".into())];
-        Driver {
-            environment: LOADER_VARIABLES
-                .map(|name| (name, manifest.clone().into()))
-                .into_iter()
-                .chain(isolation)
-                .collect(),
-        }
-    };
+    let manifests = search::all(root, &["*.json", "share/vulkan/icd.d/*.json"]);
+    manifests.iter().filter_map(|manifest| Some(Driver { root: Some(root.into()), ..driver(manifest)? })).collect()
+}
+
+pub fn of_system() -> Vec<Driver> {
+    let manifests = candidates()
+        .into_iter()
+        .flat_map(|path| if path.is_dir() { search::all(&path, &["*.json"]) } else { vec![path] });
     // Windows lists its drivers in the registry, so there the loader chooses.
-    cfg!(windows).then(Driver::default).into_iter().chain(manifests.into_iter().map(driver)).collect()
+    cfg!(windows).then(Driver::default).into_iter().chain(manifests.filter_map(|manifest| driver(&manifest))).collect()
+}
+
+fn driver(manifest: &Path) -> Option<Driver> {
+    let manifest = manifest.canonicalize().ok()?;
+    let contents: serde_json::Value = serde_json::from_slice(&std::fs::read(&manifest).ok()?).ok()?;
+    let library = manifest.parent()?.join(contents["ICD"]["library_path"].as_str()?);
+    let needs =
+        [Some(manifest.clone()), library.canonicalize().ok().and_then(|library| Some(library.parent()?.into()))];
+    // Implicit layers, such as overlays, would be a step that no route names.
+    let alone = Driver { needs: needs.into_iter().flatten().collect(), ..Driver::default() }
+        .with("VK_ADD_DRIVER_FILES", "")
+        .with("VK_LOADER_LAYERS_DISABLE", "~implicit~");
+    Some(LOADER_VARIABLES.iter().fold(alone, |driver, variable| driver.with(variable, &manifest)))
 }
 
 fn candidates() -> Vec<PathBuf> {
@@ -74,13 +80,4 @@ fn candidates() -> Vec<PathBuf> {
 fn paths(variable: &str, default: &str) -> Vec<PathBuf> {
     let list = env::var_os(variable).filter(|list| !list.is_empty()).unwrap_or_else(|| default.into());
     env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
-}
-
-/// The file itself, or the manifests in a folder.
-fn manifests_at(path: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = path.read_dir() else { return vec![path.into()] };
-    let mut manifests: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    manifests.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-    manifests.sort();
-    manifests
 }

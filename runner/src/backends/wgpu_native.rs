@@ -1,10 +1,12 @@
 //! Vulkan, Metal and Direct3D 12, by the path that any wgpu program takes.
 
-use super::{Backend, Device, Driver, Session, vulkan_drivers};
-use kerf_model::{Job, Outcome, Route, Stage, Status, TargetKind, TargetOptions};
+use super::search::version_in;
+use super::{Backend, Class, Device, Driver, Session, Task, vulkan_drivers};
+use kerf_model::{Outcome, Route, Stage, Status, TargetKind};
 use kerf_protocol::worker::Progress;
 use kerf_webgpu::Gpu;
 use pollster::block_on;
+use std::path::Path;
 
 pub struct Wgpu {
     kind: TargetKind,
@@ -44,19 +46,23 @@ impl Backend for Wgpu {
         self.kind
     }
 
-    fn drivers(&self) -> Vec<Driver> {
+    fn drivers_in(&self, root: &Path) -> Vec<Driver> {
+        if self.kind == TargetKind::Vulkan { vulkan_drivers::in_folder(root) } else { Vec::new() }
+    }
+
+    fn system_drivers(&self, _: &[Driver]) -> Vec<Driver> {
         match self.kind {
             _ if !wgpu::Instance::enabled_backend_features().contains(self.backends) => Vec::new(),
-            TargetKind::Vulkan => vulkan_drivers::find(),
+            TargetKind::Vulkan => vulkan_drivers::of_system(),
             _ => vec![Driver::default()],
         }
     }
 
-    fn advice(&self) -> Vec<(Option<&'static str>, &'static str)> {
-        self.advice.to_vec()
+    fn advice(&self) -> &'static [(Option<&'static str>, &'static str)] {
+        self.advice
     }
 
-    fn open(&self) -> Box<dyn Session> {
+    fn open(&self, _: &Driver) -> Box<dyn Session> {
         // Debug flags would change the code that the driver gets. Experimental drivers are worth testing too.
         let flags = wgpu::InstanceFlags::ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER;
         let descriptor = wgpu::InstanceDescriptor {
@@ -65,55 +71,50 @@ impl Backend for Wgpu {
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         };
         let adapters = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(self.backends));
-        Box::new(WgpuSession { language: self.language, adapters, open: None })
+        Box::new(WgpuSession { language: self.language, adapters, gpu: None })
     }
 }
 
 struct WgpuSession {
     language: &'static str,
     adapters: Vec<wgpu::Adapter>,
-    /// The device, and its driver as a step of a route.
-    open: Option<(Gpu, String)>,
+    gpu: Option<Gpu>,
 }
 
 impl WgpuSession {
-    fn gpu(&mut self, device: usize) -> Result<&(Gpu, String), String> {
-        let open = match self.open.take() {
-            Some(open) => open,
-            None => {
-                let adapter = self.adapters.get(device).ok_or("the device has gone")?;
-                (block_on(Gpu::open(adapter))?, describe(adapter).tool())
-            }
-        };
-        Ok(self.open.insert(open))
+    fn gpu(&mut self, device: &Device) -> Result<&Gpu, String> {
+        let open = || block_on(Gpu::open(self.adapters.get(device.ordinal).ok_or("the device has gone")?));
+        let gpu = self.gpu.take().map_or_else(open, Ok)?;
+        Ok(self.gpu.insert(gpu))
     }
 }
 
 impl Session for WgpuSession {
-    fn devices(&self) -> Vec<Device> {
-        self.adapters.iter().map(describe).collect()
+    fn devices(&mut self) -> Vec<Device> {
+        self.adapters.iter().enumerate().map(|(ordinal, adapter)| describe(ordinal, adapter)).collect()
     }
 
-    fn run(&mut self, device: usize, options: &TargetOptions, job: &Job, progress: &dyn Fn(Progress)) -> Outcome {
-        let route = Route { options: options.words(), ..Route::new(job.language) };
-        let language = self.language;
-        let (gpu, driver) = match self.gpu(device) {
-            Ok(open) => open,
-            Err(cause) => return Outcome::failed(route, Status::Unavailable, Stage::Start, cause),
-        };
+    fn run(&mut self, Task { device, target, job, progress }: &Task) -> Outcome {
         // Bad code from naga can bring a driver down at any later stage.
-        let route = route
-            .through(kerf_translate::NAGA, &[Stage::Translate, Stage::Compile, Stage::Run], Some(language))
-            .through(driver, &[Stage::Compile, Stage::Run], None);
-        block_on(gpu.run(job, options, route.clone(), &|stage| progress(Progress { stage, route: route.clone() })))
+        let route = Route { options: target.options.words(), ..Route::new(job.language) }
+            .through(kerf_translate::NAGA, &[Stage::Translate, Stage::Compile, Stage::Run], Some(self.language))
+            .through(&device.tools, &[Stage::Compile, Stage::Run], None);
+        match self.gpu(device) {
+            Ok(gpu) => {
+                block_on(gpu.run(job, &target.options, route.clone(), &|stage| {
+                    progress(Progress { stage, route: route.clone() })
+                }))
+            }
+            Err(cause) => Outcome::failed(route, Status::Unavailable, Stage::Start, cause),
+        }
     }
 
     fn is_spent(&self) -> bool {
-        self.open.as_ref().is_none_or(|(gpu, _)| gpu.is_lost())
+        self.gpu.as_ref().is_none_or(Gpu::is_lost)
     }
 }
 
-fn describe(adapter: &wgpu::Adapter) -> Device {
+fn describe(ordinal: usize, adapter: &wgpu::Adapter) -> Device {
     let info = adapter.get_info();
     let driver = match info.driver.split_whitespace().next() {
         // Mesa's software Vulkan driver reports the name of the rasteriser that it is built on.
@@ -121,16 +122,15 @@ fn describe(adapter: &wgpu::Adapter) -> Device {
         Some(word) if info.backend == wgpu::Backend::Vulkan => word.into(),
         _ => info.backend.to_string(),
     };
+    let version = version_in(&info.driver_info).or(version_in(&info.driver)).unwrap_or_default();
     Device {
+        ordinal,
+        class: if info.device_type == wgpu::DeviceType::Cpu { Class::Cpu } else { Class::Gpu },
+        tools: format!("{driver} {version}").trim_end().into(),
         driver,
-        version: version_in(&info.driver_info).or(version_in(&info.driver)).unwrap_or_default().into(),
-        is_gpu: info.device_type != wgpu::DeviceType::Cpu,
+        version: version.into(),
+        architecture: None,
         features: kerf_webgpu::feature_names(adapter),
         name: info.name,
     }
-}
-
-/// The first word that looks like a version, as in `Mesa 22.3.6 (LLVM 15.0.6)`.
-fn version_in(text: &str) -> Option<&str> {
-    text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
 }

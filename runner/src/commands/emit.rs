@@ -1,28 +1,33 @@
 //! `kerf emit`
 
-use crate::backends::Driver;
+use crate::backends::{Driver, Level};
 use crate::case_file::CaseFile;
+use crate::catalog::Catalog;
 use crate::output::diagnostic;
-use crate::worker::{Lost, Order, Work, Worker};
+use crate::pool::Pool;
+use crate::worker::{Launcher, Order, Work};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kerf_case::{CaseError, Fault};
-use kerf_model::{Language, Route, Stage, TargetSpec};
+use kerf_case::{Case, CaseError};
+use kerf_model::{Language, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const TIMEOUT_SECONDS: f64 = 30.0;
+const EXIT_FINDING: u8 = 1;
+const EXIT_CANNOT: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A case file, or - for standard input
     case: PathBuf,
-    /// The language to print
-    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = formats())]
-    to: Format,
-    /// A target whose options apply, such as vulkan,unchecked
+    /// The language to print; isa is SASS, AMDGPU or Intel assembly, by the target
+    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = outputs())]
+    to: Output,
+    /// The compiler for ptx and isa, such as hip:gfx942,O2; else a target whose options apply
     #[arg(short, long)]
     target: Option<TargetSpec>,
     /// A directive that replaces the case's own, such as 'entry main'
@@ -33,68 +38,130 @@ pub struct Arguments {
     output: Option<PathBuf>,
 }
 
-fn formats() -> impl TypedValueParser<Value = Format> {
-    let named = |name: String| Format::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(&name));
-    PossibleValuesParser::new(Format::ALL.map(Format::name))
-        .map(move |name| named(name).expect("it is a possible value"))
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Translation(Format),
+    Assembly(Level),
+}
+
+fn outputs() -> impl TypedValueParser<Value = Output> {
+    let translations = Format::ALL.map(|format| (format.name(), Output::Translation(format)));
+    let all =
+        [&translations[..], &[("ptx", Output::Assembly(Level::Ptx)), ("isa", Output::Assembly(Level::Isa))]].concat();
+    PossibleValuesParser::new(all.iter().map(|(name, _)| name)).map(move |typed| {
+        all.iter().find(|(name, _)| name.eq_ignore_ascii_case(&typed)).expect("it is a possible value").1
+    })
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let is_binary_to_terminal =
-        arguments.to == Format::Spirv && arguments.output.is_none() && std::io::stdout().is_terminal();
-    ensure!(!is_binary_to_terminal, "SPIR-V is binary: add `-o FILE`, or use `--to spvasm`");
+    let is_binary = arguments.to == Output::Translation(Format::Spirv);
+    ensure!(
+        !is_binary || arguments.output.is_some() || !std::io::stdout().is_terminal(),
+        "SPIR-V is binary: add `-o FILE`, or use `--to spvasm`"
+    );
     let file = CaseFile::open(&arguments.case)?;
-    let case = file.read(&arguments.sets);
-    let is_valid = case.is_ok();
-    let (entry, constants) = match case
-        .and_then(|case| if arguments.to.is_of_one_entry() { case.pipeline() } else { Ok(Default::default()) })
-    {
-        Ok(pipeline) => pipeline,
-        // naga may know what kerf's reader does not, and these formats need nothing of that reader.
-        Err(CaseError { fault: Fault::Unsupported, .. }) if !arguments.to.is_of_one_entry() => Default::default(),
-        Err(error) => {
-            diagnostic::print(&file, &error.diagnostic);
-            return Ok(EXIT_MALFORMED);
-        }
+    let work = match (file.read(&arguments.sets), arguments.to) {
+        (Ok(case), Output::Translation(format)) => translate(&case, &file, format, arguments.target).await?,
+        (Ok(case), Output::Assembly(level)) => assemble(&case, &file, level, arguments.target).await?,
+        (Err(error), _) => Err(error),
     };
-    let options = arguments.target.map(|target| target.options).unwrap_or_default();
-    let order = Order::Emit(Emission {
-        source: file.source.clone(),
-        format: arguments.to,
-        entry,
-        constants,
-        bounds_checks: !options.unchecked,
-        zero_workgroup_memory: !options.nozero,
-    });
-    match Worker::start(&Driver::default())?.ask(&order, Route::new(Language::Wgsl), TIMEOUT_SECONDS).await {
+    match work {
         Ok(Work::Emitted(bytes)) => {
             match arguments.output {
                 Some(path) => crate::output::save::write_atomically(&path, &bytes)?,
                 None => std::io::stdout().write_all(&bytes)?,
             }
-            return Ok(0);
+            Ok(0)
         }
         Ok(Work::NotEmitted(EmitError::Read(mut error))) => {
             error.message = format!("{NAGA} refuses the kernel: {}", error.message);
             diagnostic::print(&file, &error);
-            if !is_valid {
-                return Ok(EXIT_MALFORMED);
-            }
+            Ok(EXIT_FINDING)
         }
         Ok(Work::NotEmitted(EmitError::Write(cause))) => {
-            diagnostic::print_error(&format!("{NAGA} cannot write {}: {cause}", arguments.to.name()))
+            diagnostic::print_error(&format!("{NAGA} cannot write it: {cause}"));
+            Ok(EXIT_FINDING)
         }
-        Ok(Work::Outcome(outcome)) | Err(Lost(outcome)) => {
-            let (is_nagas, message) = (outcome.stage == Some(Stage::Translate), outcome.message.unwrap_or_default());
-            let culprit = if is_nagas { NAGA } else { "kerf" };
-            diagnostic::print_error(
-                format!("{}: {} in {culprit}: {message}\n{}", file.name, outcome.status.name(), outcome.log).trim_end(),
-            );
-            if !is_nagas {
-                return Ok(EXIT_OWN_FAULT);
-            }
+        Ok(Work::NotEmitted(EmitError::Unsupported(error))) => {
+            diagnostic::print(&file, &error);
+            Ok(EXIT_CANNOT)
         }
+        Ok(Work::Outcome(outcome)) => Ok(report_failure(&file, *outcome)),
         Ok(Work::Devices(_)) => unreachable!("no devices were asked for"),
+        Err(error) => {
+            diagnostic::print(&file, &error.diagnostic);
+            Ok(EXIT_MALFORMED)
+        }
     }
-    Ok(1)
+}
+
+async fn translate(
+    case: &Case,
+    file: &CaseFile,
+    format: Format,
+    target: Option<TargetSpec>,
+) -> Result<Result<Work, CaseError>> {
+    if case.language().is_native() {
+        // In its own language, a native kernel is shown as the compiler gets it.
+        let is_own = |name| name == case.language().name();
+        ensure!(
+            is_own(format.name()) || is_own(&format.name().replace("spvasm", "spirv")),
+            "kerf translates only WGSL; {} goes to its compiler as it is",
+            case.language().name()
+        );
+        return Ok(case.plan(file).map(|plan| {
+            Work::Emitted(if format == Format::Spirv { plan.job.binary } else { plan.job.source.into() })
+        }));
+    }
+    let (entry, constants) = match if format.is_of_one_entry() { case.pipeline() } else { Ok(Default::default()) } {
+        Ok(pipeline) => pipeline,
+        Err(error) => return Ok(Err(error)),
+    };
+    let options = target.map(|target| target.options).unwrap_or_default();
+    let (source, bounds_checks, zero_workgroup_memory) = (file.source.clone(), !options.unchecked, !options.nozero);
+    let order = Order::Emit(Emission { source, format, entry, constants, bounds_checks, zero_workgroup_memory });
+    Ok(Ok(Launcher::default()
+        .start(&Driver::default())?
+        .ask(&order, Route::new(Language::Wgsl), TIMEOUT_SECONDS)
+        .await))
+}
+
+async fn assemble(
+    case: &Case,
+    file: &CaseFile,
+    level: Level,
+    target: Option<TargetSpec>,
+) -> Result<Result<Work, CaseError>> {
+    let has_level =
+        |kind| kind == TargetKind::Cuda || level == Level::Isa && matches!(kind, TargetKind::Hip | TargetKind::Ocloc);
+    let usual = [(TargetKind::Cuda, "sm_80"), (TargetKind::Hip, "gfx942"), (TargetKind::Ocloc, "dg2")];
+    let usual: Vec<_> = usual.into_iter().filter(|(kind, _)| has_level(*kind) && kind.reads(case.language())).collect();
+    let target = target
+        .or_else(|| case.targets().iter().find(|target| has_level(target.kind)).cloned())
+        .or_else(|| {
+            if let [(kind, architecture)] = usual[..] { Some(TargetSpec::new(kind, Some(architecture))) } else { None }
+        })
+        .context("name the compiler with `--target`, such as cuda:sm_80, hip:gfx942 or ocloc:dg2")?;
+    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
+    Ok(match case.plan(file) {
+        Ok(plan) => Ok(pool.ask(&target, &plan.job, Some(level), false).await.map_err(|message| anyhow!(message))?.0),
+        Err(error) => Err(error),
+    })
+}
+
+fn report_failure(file: &CaseFile, Outcome { status, route, stage, message, log, .. }: Outcome) -> u8 {
+    let culprit = route.steps.iter().find(|step| stage.is_some_and(|stage| step.stages.contains(&stage)));
+    let place = if stage == Some(Stage::Kerf) {
+        " in kerf".into()
+    } else {
+        culprit.map(|step| format!(" in {}", step.tool)).unwrap_or_default()
+    };
+    diagnostic::print_error(
+        format!("{}: {}{place}: {}\n{log}", file.name, status.name(), message.unwrap_or_default()).trim_end(),
+    );
+    match status {
+        _ if stage == Some(Stage::Kerf) => EXIT_OWN_FAULT,
+        Status::Unavailable | Status::Unsupported => EXIT_CANNOT,
+        _ => EXIT_FINDING,
+    }
 }

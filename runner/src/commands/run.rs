@@ -3,10 +3,12 @@
 use crate::case_file::CaseFile;
 use crate::catalog::{Catalog, Unresolved};
 use crate::output::{diagnostic, json, save, terminal};
-use crate::pool::Pool;
+use crate::pool::{Pool, Purpose};
+use crate::worker::Launcher;
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
-use kerf_model::{Diagnostic, TargetSpec};
+use kerf_case::Plan;
+use kerf_model::{Diagnostic, TargetSpec, default_targets};
 use kerf_verdict::{Examination, Selection};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,7 +34,7 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let pool = Pool::new(Arc::new(Catalog::new()));
+    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
     let mut codes = Vec::new();
     for path in &arguments.cases {
         codes.push(run_case(path, &arguments, &pool).await?);
@@ -84,31 +86,29 @@ fn refuse(case: &str, message: &str, line: Option<usize>, arguments: &Arguments)
 async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<Examination, Diagnostic> {
     match file.read(&arguments.sets).and_then(|case| case.plan(file)) {
         Ok(plan) => {
-            Ok(kerf_verdict::examine(&plan, &select(&arguments.targets, &plan.targets, &pool.catalog).await?, pool)
-                .await)
+            Ok(kerf_verdict::examine(&plan, &select(&arguments.targets, &plan, &pool.catalog).await?, pool).await)
         }
         Err(error) => {
             let Some(remainder) = &error.remainder else { return Err(error.diagnostic) };
-            let selection = select(&arguments.targets, &remainder.targets, &pool.catalog).await?;
+            let selection = select(&arguments.targets, remainder, &pool.catalog).await?;
             kerf_verdict::examine_remainder(&error, &selection, pool).await.ok_or(error.diagnostic)
         }
     }
 }
 
 /// The command line's targets, else the case's, else all that are here.
-async fn select(given: &[TargetSpec], of_case: &[TargetSpec], catalog: &Catalog) -> Result<Selection, Diagnostic> {
-    let named = if given.is_empty() { of_case } else { given };
+async fn select(given: &[TargetSpec], plan: &Plan, catalog: &Catalog) -> Result<Selection, Diagnostic> {
+    let named = if given.is_empty() { &plan.targets } else { given };
     if named.is_empty() {
-        let here = catalog.list().await.into_iter().filter(|target| target.available);
-        return Ok(Selection { targets: here.map(|target| target.id).collect(), named: false });
+        return Ok(Selection { targets: default_targets(&catalog.list().await, plan.job.language), named: false });
     }
     let (mut targets, mut devices) = (Vec::new(), Vec::new());
     for target in named {
         match catalog.resolve(target).await {
             Err(Unresolved::Ambiguous(message)) => return Err(Diagnostic::error(message)),
             // One device under two names would seem to confirm itself.
-            Ok(found) if devices.contains(&(found, &target.options)) => continue,
-            Ok(found) => devices.push((found, &target.options)),
+            Ok(found) if devices.contains(&Purpose::of(found, target)) => continue,
+            Ok(found) => devices.push(Purpose::of(found, target)),
             Err(Unresolved::Unavailable(_)) => {}
         }
         targets.push(target.clone());

@@ -2,6 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::server::{self, Server};
+use crate::worker::{Launcher, Sandbox};
 use anyhow::{Context, Result, anyhow, ensure};
 use kerf_model::limits::TIMEOUT_SECONDS;
 use std::io::ErrorKind;
@@ -23,6 +24,9 @@ pub struct Arguments {
     /// The most that a client's `timeout` may be
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=TIMEOUT_SECONDS.most))]
     max_timeout: u64,
+    /// The most memory that one confined worker may use
+    #[arg(long, value_name = "GIB", default_value_t = 8, value_parser = clap::value_parser!(u64).range(1..=1 << 20))]
+    max_memory: u64,
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
@@ -34,7 +38,13 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     }
     let mut secret = [0; 16];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
-    let catalog = Arc::new(Catalog::new());
+    let sandbox = Sandbox::find(arguments.max_memory << 30).await;
+    let native_refusal = sandbox
+        .as_ref()
+        .err()
+        .map(|why| format!("this runner takes only WGSL, since it cannot confine its workers: {why}"));
+    native_refusal.iter().for_each(|refusal| anstream::eprintln!("warning: {refusal}"));
+    let catalog = Arc::new(Catalog::load(Launcher { sandbox: sandbox.ok() })?);
     let targets = catalog.list().await;
     let here: Vec<String> =
         targets.iter().filter(|target| target.available).map(|target| target.id.to_string()).collect();
@@ -42,6 +52,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         token: const_hex::encode(secret),
         catalog,
         targets,
+        native_refusal,
         most_timeout_seconds: arguments.max_timeout as f64,
     };
 

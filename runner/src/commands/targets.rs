@@ -2,6 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::output::{json, terminal};
+use crate::worker::Launcher;
 use anyhow::Result;
 
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let targets = Catalog::new().list().await;
+    let targets = Catalog::load(Launcher::default())?.list().await;
     let mut stdout = anstream::stdout();
     if arguments.json {
         json::write_targets(&mut stdout, &targets)

@@ -1,7 +1,7 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
-use kerf_model::{Severity, Stage, Status, TargetInfo, TargetSpec};
+use kerf_model::{Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
 use kerf_verdict::{Examination, Repeats, Row, Standing, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -36,6 +36,9 @@ struct Target<'a> {
     stage: Option<Stage>,
     message: Option<&'a str>,
     log: &'a str,
+    compiler: Option<&'a Compiler>,
+    resources: &'a [Resources],
+    overruns: &'a [String],
     buffers: BTreeMap<&'a str, Buffer<'a>>,
 }
 
@@ -84,6 +87,9 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
         stage: target.stage,
         message: target.message.as_deref(),
         log: &target.log,
+        compiler: target.compiler.as_ref(),
+        resources: &target.resources,
+        overruns: &target.overruns,
         buffers: trial
             .outcome
             .buffers

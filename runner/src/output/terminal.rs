@@ -14,7 +14,7 @@ const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const UNSURE: Style = AnsiColor::Yellow.on_default();
 
-const MOST_LOG_LINES: usize = 12;
+const MOST_LOG_LINES: usize = 20;
 const MOST_DIAGNOSTICS: usize = 10;
 
 pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> Result<()> {
@@ -31,9 +31,7 @@ pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> R
     }
     writeln!(out)?;
     write_table(out, report.targets.iter().map(target_row).collect())?;
-    for target in report.targets.iter().filter(|target| target.status != Status::Ran) {
-        write_failure(out, target)?;
-    }
+    report.targets.iter().try_for_each(|target| write_trouble(out, target))?;
     for buffer in report.buffers.iter().filter(|buffer| !buffer.first_differences.is_empty()) {
         writeln!(out)?;
         write_differences(out, buffer)?;
@@ -65,18 +63,28 @@ fn target_row(target: &TargetReport) -> Vec<(Style, String)> {
         (PLAIN, target.id.to_string()),
         state,
         (DIM, if target.route.contains('>') { target.route.clone() } else { String::new() }),
+        (DIM, target.resources.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")),
     ]
 }
 
-fn write_failure(out: &mut impl Write, target: &TargetReport) -> Result<()> {
-    let Some(message) = &target.message else { return Ok(()) };
+/// Why a target failed, what it wrote outside its buffers, and what its compiler said of that.
+fn write_trouble(out: &mut impl Write, target: &TargetReport) -> Result<()> {
+    let overruns = target.overruns.iter().map(|overrun| format!("wrote {overrun}"));
+    let message =
+        inert(&target.message.iter().cloned().chain(overruns).collect::<Vec<_>>().join("\n")).replace('\n', "\n    ");
+    if message.is_empty() {
+        return Ok(());
+    }
     let stage =
         target.stage.filter(|_| target.standing == Standing::Failed).map(|stage| format!(" ({} stage)", stage.name()));
-    let message = inert(message).replace('\n', "\n    ");
     writeln!(out, "\n  {BOLD}{}{BOLD:#}{}: {message}", inert(&target.id.to_string()), stage.unwrap_or_default())?;
     let log = inert(&target.log);
-    let unshown = log.lines().count().saturating_sub(MOST_LOG_LINES);
-    log.lines().skip(unshown).try_for_each(|line| writeln!(out, "    {DIM}| {line}{DIM:#}"))
+    let mut lines = log.lines().filter(|line| !line.trim().is_empty() && line.trim() != message);
+    lines.by_ref().take(MOST_LOG_LINES).try_for_each(|line| writeln!(out, "    {DIM}| {line:.200}{DIM:#}"))?;
+    match lines.count() {
+        0 => Ok(()),
+        more => writeln!(out, "    {DIM}| and {more} more lines, which --json and --save have{DIM:#}"),
+    }
 }
 
 fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> {
@@ -106,7 +114,11 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
 
 pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {
     let row = |target: &TargetInfo| {
-        let state = if target.available { (GOOD, "available".into()) } else { (DIM, "unavailable".into()) };
+        let state = match (target.available, target.compile_only) {
+            (true, false) => (GOOD, "available".into()),
+            (true, true) => (GOOD, "compile only".into()),
+            (false, _) => (DIM, "unavailable".into()),
+        };
         let features =
             if target.features.is_empty() { String::new() } else { format!("; {}", target.features.join(" ")) };
         vec![(BOLD, target.id.to_string()), state, (PLAIN, format!("{}{features}", target.detail))]

@@ -1,5 +1,6 @@
 //! The page at `/` and the socket at `/ws`.
 
+mod flags;
 mod guard;
 mod session;
 
@@ -24,6 +25,8 @@ pub struct Server {
     pub token: String,
     pub catalog: Arc<Catalog>,
     pub targets: Vec<TargetInfo>,
+    /// Why native languages are refused, if they are.
+    pub native_refusal: Option<String>,
     pub most_timeout_seconds: f64,
 }
 

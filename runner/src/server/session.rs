@@ -1,6 +1,6 @@
 //! One client's connection. It has workers of its own, and they end with it.
 
-use super::Server;
+use super::{Server, flags};
 use crate::pool::Pool;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use futures::future::{AbortHandle, Abortable};
@@ -79,6 +79,10 @@ async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), 
 async fn run(pool: &Pool, server: &Server, id: u64, target: TargetSpec, mut job: Job, fresh: bool) -> (u64, Reply) {
     let answer = async {
         job.check()?;
+        target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
+        if let Some(refusal) = server.native_refusal.clone().filter(|_| job.language.is_native()) {
+            return Err(refusal);
+        }
         job.timeout_seconds = job.timeout_seconds.min(server.most_timeout_seconds);
         pool.try_run(&target, &job, fresh).await
     };

@@ -1,11 +1,13 @@
 //! The inside of a worker process.
 
+use super::launcher::SCRATCH_PREFIX;
 use super::{Order, Work};
-use crate::backends::{self, Session};
+use crate::backends::{self, Driver, Session, Task};
 use anyhow::Result;
 use kerf_model::{Language, Route, Stage, TargetKind};
 use kerf_protocol::worker::{Event, Progress};
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, mpsc};
 
 /// What the panic hook needs to report a panic as the outcome.
@@ -28,7 +30,19 @@ impl Parent {
     }
 }
 
-pub fn serve() -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The worker's own temporary folder
+    scratch: PathBuf,
+    #[arg(long)]
+    memory_bytes: Option<u64>,
+}
+
+pub fn serve(arguments: Arguments) -> Result<u8> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    super::stack::install();
+    #[cfg(unix)]
+    limit_resources(arguments.memory_bytes)?;
     let events = Box::new(io::BufWriter::new(private_stdout()?));
     let parent = Arc::new(Mutex::new(Parent { events, progress: Progress::start(Route::new(Language::Wgsl)) }));
     report_panics(Arc::clone(&parent));
@@ -41,15 +55,25 @@ pub fn serve() -> Result<u8> {
         parent.send(&Event::Progress(progress));
     };
     let mut session: Option<Box<dyn Session>> = None;
-    for bytes in orders() {
+    for bytes in orders(arguments.scratch) {
         let order = kerf_protocol::from_bytes(&bytes)?;
         drop(bytes);
-        let open = |kind: TargetKind| backends::find(kind).expect("the parent asks only for kinds that it has").open();
+        let open = |kind: TargetKind, driver: &Driver| {
+            backends::find(kind).expect("the parent asks only for kinds that it has").open(driver)
+        };
         let result = match order {
-            Order::Devices(kind) => Work::Devices(session.get_or_insert_with(|| open(kind)).devices()),
-            Order::Run { target, device, job } => {
-                let session = session.get_or_insert_with(|| open(target.kind));
-                Work::Outcome(Box::new(session.run(device, &target.options, &job, &progress)))
+            Order::Devices { kind, driver } => {
+                Work::Devices(session.get_or_insert_with(|| open(kind, &driver)).devices())
+            }
+            Order::Job { target, driver, device, job, level } => {
+                let session = session.get_or_insert_with(|| open(target.kind, &driver));
+                let task = Task { device: &device, target: &target, job: &job, progress: &progress };
+                match level {
+                    Some(level) => {
+                        session.assembly(&task, level).map_or_else(Work::Outcome, |text| Work::Emitted(text.into()))
+                    }
+                    None => Work::Outcome(Box::new(session.run(&task))),
+                }
             }
             Order::Emit(emission) => {
                 let route = Route::new(Language::Wgsl).through(kerf_translate::NAGA, &[Stage::Translate], None);
@@ -64,7 +88,7 @@ pub fn serve() -> Result<u8> {
 }
 
 /// Reads on a thread of its own, so that a worker stuck in a driver still ends with its parent.
-fn orders() -> mpsc::Receiver<Vec<u8>> {
+fn orders(scratch: PathBuf) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let read = || -> io::Result<Vec<u8>> {
@@ -74,6 +98,10 @@ fn orders() -> mpsc::Receiver<Vec<u8>> {
             io::stdin().read_exact(&mut bytes).map(|()| bytes)
         };
         while read().is_ok_and(|bytes| sender.send(bytes).is_ok()) {}
+        // A parent that was killed has left it behind. The name guards against a worker started by hand.
+        if scratch.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+            let _ = std::fs::remove_dir_all(scratch);
+        }
         end_at_once()
     });
     receiver
@@ -106,6 +134,19 @@ impl log::Log for StderrLog {
     fn flush(&self) {}
 }
 
+/// Crashes are routine here, so they leave no core files. The bound on memory is on what is
+/// writable, since GPU drivers reserve far more address space than they use.
+#[cfg(unix)]
+fn limit_resources(memory_bytes: Option<u64>) -> nix::Result<()> {
+    use nix::sys::resource::{Resource, getrlimit, setrlimit};
+    let bounds =
+        memory_bytes.into_iter().flat_map(|bytes| [(Resource::RLIMIT_DATA, bytes), (Resource::RLIMIT_FSIZE, bytes)]);
+    bounds.chain([(Resource::RLIMIT_CORE, 0)]).try_for_each(|(resource, most)| {
+        let most = most.min(getrlimit(resource)?.1);
+        setrlimit(resource, most, most)
+    })
+}
+
 /// Takes standard output for the events, and sends what drivers print there to the log.
 #[cfg(unix)]
 fn private_stdout() -> io::Result<std::fs::File> {
@@ -123,6 +164,10 @@ fn private_stdout() -> io::Result<io::Stdout> {
 /// `exit` would run the drivers' handlers, which wait for kernels that may never end.
 fn end_at_once() -> ! {
     #[cfg(unix)]
-    let _ = nix::sys::signal::raise(nix::sys::signal::SIGKILL);
+    {
+        use nix::sys::signal::{SIGKILL, killpg, raise};
+        // The group of this number, if there is one, is the worker and the compilers that it started.
+        let _ = killpg(nix::unistd::getpid(), SIGKILL).or_else(|_| raise(SIGKILL));
+    }
     std::process::abort()
 }

@@ -1,14 +1,18 @@
-//! Worker processes. Every driver, and naga too, runs in one, because they crash and hang.
+//! Worker processes. Every driver and compiler, and naga too, runs in one, because they crash and hang.
 //!
 //! The parent writes an [`Order`] to the worker's standard input and reads events from its standard
 //! output, each behind its length in four bytes.
 
 pub mod child;
+mod launcher;
 mod process;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod stack;
 
-pub use process::{Lost, Worker};
+pub use launcher::{Launcher, Sandbox};
+pub use process::{Worker, describe_exit};
 
-use crate::backends::Device;
+use crate::backends::{Device, Driver, Level};
 use kerf_model::{Job, Outcome, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError};
 use serde::{Deserialize, Serialize};
@@ -16,15 +20,25 @@ use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
-    Devices(TargetKind),
-    Run { target: TargetSpec, device: usize, job: Cow<'a, Job> },
+    Devices {
+        kind: TargetKind,
+        driver: Driver,
+    },
+    /// Runs the job, or with a `level` shows its assembly.
+    Job {
+        target: Cow<'a, TargetSpec>,
+        driver: Cow<'a, Driver>,
+        device: Cow<'a, Device>,
+        job: Cow<'a, Job>,
+        level: Option<Level>,
+    },
     Emit(Emission),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
     Devices(Vec<Device>),
-    /// Also the answer to any order on which the worker panicked.
+    /// Also the answer to any order on which the worker failed, died or hung.
     Outcome(Box<Outcome>),
     Emitted(#[serde(with = "serde_bytes")] Vec<u8>),
     NotEmitted(EmitError),

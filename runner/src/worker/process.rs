@@ -1,13 +1,13 @@
 //! A worker process as its parent sees it: orders go in, and a result, a death or silence comes out.
 
 use super::{Order, Work};
-use crate::backends::Driver;
-use kerf_model::{Outcome, Route};
+use kerf_model::Route;
 use kerf_protocol::worker::{Event, Progress};
 use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
@@ -17,6 +17,7 @@ use tokio::time::timeout;
 const LOG_BYTES: usize = 16 << 10;
 /// How long a worker that has closed its pipe gets to finish dying.
 const LAST_WORDS: Duration = Duration::from_secs(5);
+const GARBLED: &str = "the worker garbled its answer";
 
 /// Dropping it kills the process, which is how a run is cancelled.
 pub struct Worker {
@@ -25,35 +26,33 @@ pub struct Worker {
     events: BufReader<ChildStdout>,
     log: Arc<Mutex<Vec<u8>>>,
     log_reader: JoinHandle<()>,
+    is_confined: bool,
     pub is_spent: bool,
+    _scratch: TempDir,
 }
 
-/// A worker that died or hung, told as the outcome of its job.
-pub struct Lost(pub Box<Outcome>);
-
 impl Worker {
-    pub fn start(driver: &Driver) -> io::Result<Self> {
-        // On Linux this names the running binary even after a new build has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = Command::new(program);
-        command.arg("worker").envs(driver.environment.iter().cloned()).kill_on_drop(true);
+    pub(super) fn spawn(mut command: Command, scratch: TempDir, is_confined: bool) -> io::Result<Self> {
+        // In a group of its own, it can be ended together with the compilers that it has started.
         #[cfg(unix)]
-        command.arg0("kerf");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        command.process_group(0);
+        let mut child =
+            command.kill_on_drop(true).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(orders), Some(events), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             unreachable!("all three are piped");
         };
-        let log = Arc::default();
+        let (log, orders, events) = (Arc::default(), BufWriter::new(orders), BufReader::new(events));
         let log_reader = tokio::spawn(keep_tail(stderr, Arc::clone(&log)));
-        Ok(Self {
-            child,
-            orders: BufWriter::new(orders),
-            events: BufReader::new(events),
-            log,
-            log_reader,
-            is_spent: false,
-        })
+        Ok(Self { child, orders, events, log, log_reader, is_confined, is_spent: false, _scratch: scratch })
+    }
+
+    fn kill(&mut self) {
+        #[cfg(unix)]
+        if let Some(id) = self.child.id() {
+            let _ = nix::sys::signal::killpg(nix::unistd::Pid::from_raw(id as i32), nix::sys::signal::SIGKILL);
+        }
+        let _ = self.child.start_kill();
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -61,26 +60,29 @@ impl Worker {
     }
 
     /// Carries out an order, with `timeout_seconds` for each stage. `route` stands until the worker tells its own.
-    pub async fn ask(&mut self, order: &Order<'_>, route: Route, timeout_seconds: f64) -> Result<Work, Lost> {
+    pub async fn ask(&mut self, order: &Order<'_>, route: Route, timeout_seconds: f64) -> Work {
         self.is_spent = true;
         let mut progress = Progress::start(route);
         let mut unsent = Some(order);
+        // Native code in the worker could otherwise buy itself time without end.
+        let mut stages_left = if let Order::Job { job, .. } = order { job.passes.len() + 2 } else { 1 };
         let mut outcome = loop {
             match timeout(progress.time_limit(timeout_seconds), self.next_event(unsent.take())).await {
-                Ok(Ok(Event::Progress(latest))) => progress = latest,
+                Ok(Ok(Event::Progress(_))) if stages_left == 0 => break progress.died(GARBLED),
+                Ok(Ok(Event::Progress(latest))) => (progress, stages_left) = (latest, stages_left - 1),
                 Ok(Ok(Event::Done { mut result, spent })) => {
                     self.is_spent = spent;
                     if let Work::Outcome(outcome) = &mut result {
                         outcome.log += &self.take_log().await;
                     }
-                    return Ok(result);
+                    return result;
                 }
                 Ok(Err(_)) => break progress.died(self.cause_of_death().await),
                 Err(_) => break progress.timed_out(timeout_seconds),
             }
         };
         outcome.log = self.take_log().await;
-        Err(Lost(Box::new(outcome)))
+        Work::Outcome(Box::new(outcome))
     }
 
     async fn next_event(&mut self, order: Option<&Order<'_>>) -> io::Result<Event<Work>> {
@@ -101,15 +103,18 @@ impl Worker {
 
     async fn cause_of_death(&mut self) -> String {
         match timeout(LAST_WORDS, self.child.wait()).await {
-            Ok(Ok(status)) => describe(status),
-            _ => "the worker garbled its answer".into(),
+            Ok(Ok(status)) => format!(
+                "the worker died with {}",
+                describe_exit(if self.is_confined { through_sandbox(status) } else { status })
+            ),
+            _ => GARBLED.into(),
         }
     }
 
     /// What the worker has printed since the last call; of a spent one, all to its end.
     async fn take_log(&mut self) -> String {
         if self.is_spent {
-            let _ = self.child.start_kill();
+            self.kill();
             let _ = timeout(LAST_WORDS, &mut self.log_reader).await;
         }
         let bytes = std::mem::take(&mut *self.log.lock().expect("nothing panics with the log locked"));
@@ -127,6 +132,22 @@ async fn keep_tail(mut stderr: ChildStderr, log: Arc<Mutex<Vec<u8>>>) {
     }
 }
 
-fn describe(status: ExitStatus) -> String {
-    format!("the worker died with {}", status.to_string().replace(':', ""))
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// Such as `signal 11 (SIGSEGV)` or `exit status 1`.
+pub fn describe_exit(status: ExitStatus) -> String {
+    status.to_string().replace(':', "")
+}
+
+/// bubblewrap passes a signal on as a shell does, in its exit status.
+fn through_sandbox(status: ExitStatus) -> ExitStatus {
+    match status.code() {
+        #[cfg(unix)]
+        Some(code @ 129..=192) => std::os::unix::process::ExitStatusExt::from_raw(code - 128),
+        _ => status,
+    }
 }

@@ -9,13 +9,17 @@ mod job;
 pub mod limits;
 mod outcome;
 mod scalar;
+mod signature;
 mod target;
 mod types;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
 pub use job::{Argument, Buffer, Constant, Job, Language, Launch, Pass};
-pub use outcome::{Answer, Certainty, Contents, Doubt, Outcome, Route, Stage, Status, Step};
+pub use outcome::{
+    Answer, C_WRITER, Certainty, Compiler, Contents, Doubt, Outcome, Resources, Route, Stage, Status, Step,
+};
 pub use scalar::Scalar;
-pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec};
+pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
+pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets};
 pub use types::{Leaf, Member, Type};

@@ -71,12 +71,46 @@ pub struct Step {
 pub struct Route {
     pub language: Language,
     pub steps: Vec<Step>,
+    /// The target's own.
     pub options: Vec<String>,
+    #[serde(default)]
+    pub compiler: Option<Compiler>,
+}
+
+/// A vendor's compiler, and exactly what it was told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compiler {
+    pub name: String,
+    pub options: Vec<String>,
+}
+
+/// The one step of a route that is kerf's own and no vendor's.
+pub const C_WRITER: &str = "kerf's C writer";
+
+/// What one kernel takes on a device, as far as its compiler tells.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resources {
+    pub entry: String,
+    /// For each thread; on AMD, the vector registers.
+    pub registers: Option<u64>,
+    pub scratch_bytes: Option<u64>,
+    /// Without what the launch adds.
+    pub shared_bytes: Option<u64>,
+}
+
+impl fmt::Display for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let amounts =
+            [(self.registers, "registers"), (self.scratch_bytes, "B scratch"), (self.shared_bytes, "B shared")];
+        let known: Vec<String> =
+            amounts.iter().filter_map(|(amount, unit)| Some(format!("{} {unit}", (*amount)?))).collect();
+        write!(f, "{}: {}", self.entry, known.join(", "))
+    }
 }
 
 impl Route {
     pub fn new(language: Language) -> Self {
-        Self { language, steps: Vec::new(), options: Vec::new() }
+        Self { language, steps: Vec::new(), options: Vec::new(), compiler: None }
     }
 
     #[must_use]
@@ -151,6 +185,12 @@ pub struct Outcome {
     /// Undefined behaviour that the reference met.
     pub undefined: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// One for each entry point that a vendor's compiler built.
+    #[serde(default)]
+    pub resources: Vec<Resources>,
+    /// Writes that the guard bytes around the buffers caught.
+    #[serde(default)]
+    pub overruns: Vec<String>,
 }
 
 impl Outcome {
@@ -164,6 +204,8 @@ impl Outcome {
             buffers,
             undefined: Vec::new(),
             warnings: Vec::new(),
+            resources: Vec::new(),
+            overruns: Vec::new(),
         }
     }
 

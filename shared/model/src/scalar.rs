@@ -54,6 +54,14 @@ impl Scalar {
         }
     }
 
+    pub fn unsigned_of_bits(bits: u64) -> Option<Self> {
+        [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|scalar| 8 * scalar.size() as u64 == bits)
+    }
+
+    pub fn float_of_bits(bits: u64) -> Option<Self> {
+        [Self::F16, Self::F32, Self::F64].into_iter().find(|scalar| 8 * scalar.size() as u64 == bits)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }

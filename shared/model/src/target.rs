@@ -1,5 +1,6 @@
 //! How targets are named: `KIND[:DEVICE][,OPTION]...[@RUNNER]`.
 
+use crate::Language;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
@@ -35,6 +36,15 @@ impl TargetKind {
             Self::Hip => "hip",
             Self::Opencl => "opencl",
             Self::Ocloc => "ocloc",
+        }
+    }
+
+    pub fn reads(self, language: Language) -> bool {
+        match language {
+            Language::Wgsl => true,
+            Language::Cuda | Language::Ptx => self == Self::Cuda,
+            Language::Hip | Language::Llvm => self == Self::Hip,
+            Language::Opencl | Language::Spirv => matches!(self, Self::Opencl | Self::Ocloc),
         }
     }
 
@@ -218,6 +228,31 @@ pub struct TargetInfo {
     pub detail: String,
     /// Optional parts of the language that it has, such as `f16`.
     pub features: Vec<String>,
+    /// A compiler, listed with one of the architectures that it builds for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compile_only: bool,
+}
+
+impl TargetInfo {
+    pub fn new(id: TargetSpec, detail: Result<String, String>) -> Self {
+        Self {
+            id,
+            available: detail.is_ok(),
+            detail: detail.unwrap_or_else(|advice| advice),
+            features: Vec::new(),
+            compile_only: false,
+        }
+    }
+}
+
+/// What runs when nothing is named: every device that reads the language, each with its default
+/// toolchain. Without one, the compilers that read it; without those, whatever says what is missing.
+pub fn default_targets(listed: &[TargetInfo], language: Language) -> Vec<TargetSpec> {
+    let rank = |target: &TargetInfo| (!target.available, target.compile_only);
+    let fitting =
+        listed.iter().filter(|target| target.id.kind.reads(language) && target.id.options.toolchain.is_none());
+    let best = fitting.clone().map(rank).min();
+    fitting.filter(|target| Some(rank(target)) == best).map(|target| target.id.clone()).collect()
 }
 
 #[cfg(test)]

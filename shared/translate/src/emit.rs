@@ -1,5 +1,6 @@
 //! naga's writers, set up so that one entry point comes out ready to compile.
 
+use crate::c::{self, Dialect};
 use crate::{read, with_causes};
 use kerf_model::{Constant, Diagnostic};
 use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
@@ -20,10 +21,24 @@ pub enum Format {
     Msl,
     Hlsl,
     Glsl,
+    Cuda,
+    Hip,
+    Opencl,
 }
 
 impl Format {
-    pub const ALL: [Self; 7] = [Self::Wgsl, Self::Ir, Self::Spirv, Self::Spvasm, Self::Msl, Self::Hlsl, Self::Glsl];
+    pub const ALL: [Self; 10] = [
+        Self::Wgsl,
+        Self::Ir,
+        Self::Spirv,
+        Self::Spvasm,
+        Self::Msl,
+        Self::Hlsl,
+        Self::Glsl,
+        Self::Cuda,
+        Self::Hip,
+        Self::Opencl,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -34,6 +49,9 @@ impl Format {
             Self::Msl => "msl",
             Self::Hlsl => "hlsl",
             Self::Glsl => "glsl",
+            Self::Cuda => "cuda",
+            Self::Hip => "hip",
+            Self::Opencl => "opencl",
         }
     }
 
@@ -57,9 +75,29 @@ pub struct Emission {
 pub enum EmitError {
     Read(Diagnostic),
     Write(String),
+    /// A C dialect cannot express it.
+    Unsupported(Diagnostic),
 }
 
 pub fn emit(emission: &Emission) -> Result<Vec<u8>, EmitError> {
+    let write_c = |dialect| {
+        let Emission { source, entry, constants, .. } = emission;
+        c::write(&c::Request { source, entry, constants, dialect }).map(|kernel| kernel.text.into_bytes()).map_err(
+            |error| match error {
+                c::Error::Read(why) => EmitError::Read(why),
+                c::Error::Unsupported(why) => EmitError::Unsupported(why),
+            },
+        )
+    };
+    match emission.format {
+        Format::Cuda => write_c(Dialect::Cuda),
+        Format::Hip => write_c(Dialect::Hip),
+        Format::Opencl => write_c(Dialect::OpenCl),
+        _ => write_with_naga(emission),
+    }
+}
+
+fn write_with_naga(emission: &Emission) -> Result<Vec<u8>, EmitError> {
     let (module, info) = read(&emission.source).map_err(EmitError::Read)?;
     let written = match emission.format {
         Format::Ir => Ok(format!("{module:#?}\n").into_bytes()),

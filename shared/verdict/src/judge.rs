@@ -5,7 +5,7 @@ use crate::evidence::Evidence;
 use crate::suspect::Suspects;
 use crate::{Report, Standing, TargetReport, Verdict};
 use kerf_case::Plan;
-use kerf_model::{Doubt, Outcome, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{C_WRITER, Doubt, Outcome, Stage, Status, TargetKind, TargetSpec};
 
 /// One target and what it did.
 #[derive(Clone, Debug)]
@@ -39,6 +39,9 @@ pub fn judge(plan: &Plan, trials: &[Trial]) -> Report {
         stage: outcome.stage,
         message: outcome.message.clone(),
         log: outcome.log.clone(),
+        compiler: outcome.route.compiler.clone(),
+        resources: outcome.resources.clone(),
+        overruns: outcome.overruns.clone(),
     };
     let outcomes = || trials.iter().map(|trial| &trial.outcome);
     let warnings = plan.warnings.iter().chain(outcomes().flat_map(|outcome| &outcome.warnings));
@@ -66,6 +69,11 @@ impl Ruling {
     fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self { verdict, suspect: None, reason: reason.into() }
     }
+
+    /// When the evidence leaves only kerf's own step, no vendor's finding is reported.
+    fn owning_up(self) -> Self {
+        if self.suspect.as_deref() == Some(C_WRITER) { Self { verdict: Verdict::KerfFault, ..self } } else { self }
+    }
 }
 
 struct Judge<'a> {
@@ -80,10 +88,11 @@ impl Judge<'_> {
         (self.own_fault())
             .or_else(|| self.failure(&[Stage::Translate, Stage::Compile]))
             .or_else(|| self.undefined())
+            .or_else(|| self.overrun())
             .or_else(|| self.mismatch())
             .or_else(|| self.failure(&[Stage::Run]))
             .or_else(|| self.why_inconclusive().map(|reason| Ruling::new(Verdict::Inconclusive, reason)))
-            .unwrap_or_else(|| self.success())
+            .map_or_else(|| self.success(), Ruling::owning_up)
     }
 
     fn reference(&self) -> Option<&Outcome> {
@@ -105,7 +114,7 @@ impl Judge<'_> {
         match trial.outcome.status {
             _ if trial.outcome.stage == Some(Stage::Kerf) => Standing::Unjudged,
             Status::Ran if self.is_undefined() => Standing::Unjudged,
-            Status::Ran if record.wrong => Standing::Wrong,
+            Status::Ran if record.wrong || !trial.outcome.overruns.is_empty() => Standing::Wrong,
             Status::Ran if record.disputed => Standing::Disputed,
             Status::Ran if record.compared => Standing::Right,
             _ if trial.is_reference() || while_running && self.is_undefined() => Standing::Unjudged,
@@ -141,10 +150,11 @@ impl Judge<'_> {
     }
 
     fn failure(&self, stages: &[Stage]) -> Option<Ruling> {
+        let refused = if self.plan.job.language.is_native() { "refused the kernel" } else { "refused a valid kernel" };
         let rows = [
             (Status::Crash, Verdict::Crash, "crashed"),
             (Status::Timeout, Verdict::Timeout, "ran out of time"),
-            (Status::CompileError, Verdict::CompileError, "refused a valid kernel"),
+            (Status::CompileError, Verdict::CompileError, refused),
         ];
         rows.into_iter().find_map(|(status, verdict, did)| {
             let applies = |outcome: &Outcome| {
@@ -170,6 +180,14 @@ impl Judge<'_> {
         ))
     }
 
+    fn overrun(&self) -> Option<Ruling> {
+        let overran: Vec<usize> =
+            self.with(Standing::Wrong).filter(|&trial| !self.trials[trial].outcome.overruns.is_empty()).collect();
+        let reason =
+            format!("{} wrote {}", self.names([*overran.first()?]), self.trials[overran[0]].outcome.overruns[0]);
+        Some(Ruling { verdict: Verdict::Mismatch, suspect: self.suspects().of_overruns(&overran), reason })
+    }
+
     fn mismatch(&self) -> Option<Ruling> {
         let differing = Some(self.evidence.differing()).filter(|&count| count > 0)?;
         let share =
@@ -179,10 +197,13 @@ impl Judge<'_> {
             self.with(Standing::Wrong).map(|trial| self.trials[trial].target.to_string()).collect();
         wrong.extend(self.evidence.expect.wrong.then(|| "the expect".into()));
         let reason = match wrong.len() {
-            0 => format!(
-                "{} differ in {share}; add ref or an expect to see which is right",
-                self.names(self.with(Standing::Disputed))
-            ),
+            0 => {
+                let judges = if self.plan.job.language.is_native() { "an expect" } else { "ref or an expect" };
+                format!(
+                    "{} differ in {share}; add {judges} to see which is right",
+                    self.names(self.with(Standing::Disputed))
+                )
+            }
             count => {
                 let (differ, judge) =
                     (if count == 1 { "differs" } else { "differ" }, if has_reference { "ref" } else { "the expect" });
@@ -198,7 +219,7 @@ impl Judge<'_> {
             return Some(reason);
         }
         let (ran, compiled) = (self.count(Status::Ran), self.count(Status::Compiled));
-        if compiled > 0 && ran <= 1 {
+        if compiled > 0 && ran <= 1 && self.evidence.compared_bytes == 0 && self.evidence.undecided_bytes.is_empty() {
             return None;
         }
         let undecided: u64 = self.evidence.buffers.iter().map(|buffer| buffer.undecided).sum();
@@ -229,7 +250,12 @@ impl Judge<'_> {
 
     fn success(&self) -> Ruling {
         if self.count(Status::Compiled) > 0 && self.count(Status::Ran) <= 1 {
-            return Ruling::new(Verdict::Compiled, "the kernel compiled; nothing was compared");
+            let built = self
+                .names((0..self.trials.len()).filter(|&trial| self.trials[trial].outcome.status == Status::Compiled));
+            return Ruling::new(
+                Verdict::Compiled,
+                format!("{built} built the kernel and did not run it, so nothing of that was compared"),
+            );
         }
         let mut names: Vec<String> =
             self.with(Standing::Right).map(|trial| self.trials[trial].target.to_string()).collect();
@@ -245,7 +271,7 @@ impl Judge<'_> {
                 Excuse::Doubt(Doubt::AtomicOrder) => {
                     "they depend on the order of atomics; `tolerance NAME unordered` may decide"
                 }
-                Excuse::MayVary => "the kernel uses floats or atomics; add ref to see what depends on them",
+                Excuse::MayVary => "the kernel uses floats or atomics; an `expect` decides, as does ref for WGSL",
             };
             notes.push(format!("{bytes} differing bytes are left open: {why}"));
         }
@@ -256,7 +282,10 @@ impl Judge<'_> {
         let failed_running =
             self.with(Standing::Failed).any(|trial| self.trials[trial].outcome.stage == Some(Stage::Run));
         if !is_judged && (self.evidence.differing() > 0 || failed_running) {
-            notes.push("ref did not run the kernel, so the kernel itself may be at fault".into());
+            notes.push(match self.plan.job.language.is_native() {
+                true => "this language has no reference, so the kernel was not checked for undefined behaviour".into(),
+                false => "ref did not run the kernel, so the kernel itself may be at fault".into(),
+            });
         }
         if !self.plan.defaulted.is_empty() {
             notes

@@ -1,7 +1,7 @@
 //! The result of examining one case, as the page and the terminal show it.
 
 use crate::Row;
-use kerf_model::{Diagnostic, Stage, Status, TargetSpec};
+use kerf_model::{Compiler, Diagnostic, Resources, Stage, Status, TargetSpec};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +71,9 @@ pub struct TargetReport {
     pub stage: Option<Stage>,
     pub message: Option<String>,
     pub log: String,
+    pub compiler: Option<Compiler>,
+    pub resources: Vec<Resources>,
+    pub overruns: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

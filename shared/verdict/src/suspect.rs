@@ -6,8 +6,10 @@
 
 use crate::evidence::Evidence;
 use crate::{Standing, Trial};
+use kerf_model::{Outcome, Stage, Status};
 
 const EXPECT: &str = "the expect";
+const KERNEL: &str = "the kernel";
 
 pub struct Suspects<'a> {
     pub trials: &'a [Trial],
@@ -29,25 +31,57 @@ impl<'a> Suspects<'a> {
             .collect()
     }
 
-    /// If every one is cleared, as when only an option differs, they all stay.
     fn not_cleared(&self, tools: Vec<&'a str>) -> Vec<&'a str> {
-        let is_cleared = |tool: &str| self.with(Standing::Right).any(|trial| self.tools(trial).any(|own| own == tool));
+        self.not_cleared_by(&self.with(Standing::Right).collect::<Vec<_>>(), tools)
+    }
+
+    /// If every one is cleared, as when only an option differs, they all stay.
+    fn not_cleared_by(&self, witnesses: &[usize], tools: Vec<&'a str>) -> Vec<&'a str> {
+        let is_cleared = |tool: &str| witnesses.iter().any(|&trial| self.tools(trial).any(|own| own == tool));
         let left: Vec<&str> = tools.iter().copied().filter(|tool| !is_cleared(tool)).collect();
         if left.is_empty() { tools } else { left }
+    }
+
+    /// The targets that got through `stage` unharmed.
+    fn witnesses(&self, stage: Option<Stage>) -> Vec<usize> {
+        let got_through = |trial: &usize| match self.trials[*trial].outcome.status {
+            Status::Ran => self.standings[*trial] != Standing::Wrong || stage != Some(Stage::Run),
+            status => status == Status::Compiled && stage != Some(Stage::Run),
+        };
+        (0..self.trials.len()).filter(got_through).collect()
+    }
+
+    /// kerf cannot judge a native kernel, so that stays a suspect until some target gets on with it.
+    fn with_kernel(&self, trial: usize, witnesses: &[usize], mut tools: Vec<&'a str>) -> Vec<&'a str> {
+        if self.trials[trial].outcome.route.language.is_native() && witnesses.is_empty() {
+            tools.push(KERNEL);
+        }
+        tools
     }
 
     /// For targets that crashed, hung or refused the kernel.
     pub fn of_failures(&self, failed: &[usize]) -> Option<String> {
         let candidates = |&trial: &usize| {
-            let outcome = &self.trials[trial].outcome;
-            let steps = outcome
-                .route
-                .steps
-                .iter()
-                .filter(|step| outcome.stage.is_some_and(|stage| step.stages.contains(&stage)));
-            self.not_cleared(steps.map(|step| step.tool.as_str()).collect())
+            let Outcome { route, stage, status, .. } = &self.trials[trial].outcome;
+            let steps = route.steps.iter().filter(|step| stage.is_some_and(|stage| step.stages.contains(&stage)));
+            let witnesses = self.witnesses(*stage);
+            let tools = self.not_cleared_by(&witnesses, steps.map(|step| step.tool.as_str()).collect());
+            // No kernel excuses a compiler's death.
+            if *status == Status::CompileError || *stage == Some(Stage::Run) {
+                self.with_kernel(trial, &witnesses, tools)
+            } else {
+                tools
+            }
         };
         list(failed.iter().flat_map(candidates))
+    }
+
+    pub fn of_overruns(&self, overran: &[usize]) -> Option<String> {
+        let witnesses = self.witnesses(Some(Stage::Run));
+        let candidates = |&trial: &usize| {
+            self.with_kernel(trial, &witnesses, self.not_cleared_by(&witnesses, self.tools(trial).collect()))
+        };
+        list(overran.iter().flat_map(candidates))
     }
 
     pub fn of_mismatch(&self, evidence: &Evidence) -> Option<String> {

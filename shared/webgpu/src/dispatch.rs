@@ -29,7 +29,12 @@ impl Gpu {
 
         let crashed = |cause: &dyn ToString| Failure::new(Status::Crash, Stage::Run, cause.to_string());
         let mappings: Vec<_> = readbacks.0.iter().map(map).collect();
-        let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
+        // A browser cannot wait, and finishes the mappings by itself.
+        let waited = self.device.poll(if cfg!(target_arch = "wasm32") {
+            wgpu::PollType::Poll
+        } else {
+            wgpu::PollType::wait_indefinitely()
+        });
         let mapped = futures::future::join_all(mappings).await;
         self.check_not_lost(Status::Crash, Stage::Run)?;
         waited.map_err(|error| crashed(&error))?;

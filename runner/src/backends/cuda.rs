@@ -1,0 +1,306 @@
+//! CUDA: NVRTC for C, ptxas for PTX, nvdisasm for SASS, and the driver API to launch.
+
+use super::vendor::guard::Guarded;
+use super::vendor::library::{Library, call, text_in};
+use super::vendor::module_api::{Flavour, Module, ModuleApi};
+use super::vendor::rtc::Rtc;
+use super::vendor::tool::{Tool, Workshop};
+use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
+use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
+use kerf_model::{Language, Resources, Route, Stage, TargetKind};
+use kerf_translate::c::Dialect;
+use std::ffi::c_int;
+use std::path::Path;
+
+/// In a toolkit, in Debian's packages and in NVIDIA's wheels.
+const NVRTC: [&str; 4] =
+    ["lib*/libnvrtc.so.*", "lib/*-linux-gnu/libnvrtc.so.*", "nvidia/*/lib/libnvrtc.so.*", "bin/nvrtc64_*.dll"];
+const HEADERS: [&str; 6] = [
+    "include/cuda_fp16.h",
+    "targets/*/include/cuda_fp16.h",
+    "nvidia/*/include/cuda_fp16.h",
+    "nvidia/*/include/crt",
+    "nvidia/*/include/nv",
+    "include/cccl/cuda",
+];
+const GET_NVRTC: &str = "install the CUDA toolkit, or NVRTC alone with `cargo xtask toolchain cuda-12.9`";
+
+pub struct Cuda;
+
+impl Backend for Cuda {
+    fn kind(&self) -> TargetKind {
+        TargetKind::Cuda
+    }
+
+    fn drivers_in(&self, root: &Path) -> Vec<Driver> {
+        search::first(root, &NVRTC).map(|_| without_cache(Driver::at(root))).into_iter().collect()
+    }
+
+    /// With no toolkit, the GPU's driver still compiles and runs PTX.
+    fn system_drivers(&self, found: &[Driver]) -> Vec<Driver> {
+        found.is_empty().then(|| without_cache(Driver::default())).into_iter().collect()
+    }
+
+    fn advice(&self) -> &'static [(Option<&'static str>, &'static str)] {
+        &[(None, "needs an NVIDIA GPU and its driver; `cuda:sm_80` compiles without one"), (Some("sm_80"), GET_NVRTC)]
+    }
+
+    fn is_architecture(&self, name: &str) -> bool {
+        name.starts_with("sm_")
+    }
+
+    fn open(&self, driver: &Driver) -> Box<dyn Session> {
+        VendorSession::boxed(Toolkit { driver: driver.clone(), nvrtc: None, ptxas: None, api: None })
+    }
+}
+
+/// A hit in the cache would skip the compile, and its log.
+fn without_cache(driver: Driver) -> Driver {
+    driver.with("CUDA_CACHE_DISABLE", "1")
+}
+
+#[derive(Clone)]
+struct Nvrtc {
+    rtc: Rtc,
+    version: String,
+    architectures: Vec<c_int>,
+    includes: Vec<String>,
+}
+
+struct Toolkit {
+    driver: Driver,
+    nvrtc: Option<Nvrtc>,
+    /// With its name and version.
+    ptxas: Option<(Tool, String)>,
+    /// Once the device is selected.
+    api: Option<ModuleApi>,
+}
+
+impl Toolkit {
+    fn nvrtc(&mut self) -> Result<Nvrtc, Failure> {
+        if let Some(nvrtc) = &self.nvrtc {
+            return Ok(nvrtc.clone());
+        }
+        let path = self.driver.find(&NVRTC).ok_or_else(|| Failure::unavailable(GET_NVRTC))?;
+        // NVRTC opens this by name, and only some builds of it look beside themselves.
+        if let Some(builtins) = path.parent().and_then(|folder| search::first(folder, &["libnvrtc-builtins.so.*"])) {
+            Library::open(builtins)?;
+        }
+        let library = Library::open(path)?;
+        let (mut major, mut minor, mut count) = (0, 0, 0);
+        // SAFETY: the types are those of nvrtc.h, and the list has the length that the library asks for.
+        let architectures = unsafe {
+            call!(library, "nvrtcVersion", &raw mut major => *mut c_int, &raw mut minor => *mut c_int);
+            call!(library, "nvrtcGetNumSupportedArchs", &raw mut count => *mut c_int);
+            let mut architectures = vec![0; count as usize];
+            call!(library, "nvrtcGetSupportedArchs", architectures.as_mut_ptr() => *mut c_int);
+            architectures
+        };
+        let headers = self.driver.root.iter().flat_map(|root| search::all(root, &HEADERS));
+        let mut includes: Vec<String> =
+            headers.filter_map(|header| Some(format!("-I{}", header.parent()?.display()))).collect();
+        includes.dedup();
+        let nvrtc = Nvrtc {
+            rtc: Rtc { library, prefix: "nvrtc" },
+            version: format!("{major}.{minor}"),
+            architectures,
+            includes,
+        };
+        Ok(self.nvrtc.insert(nvrtc).clone())
+    }
+
+    fn tool(&self, name: &str) -> Option<Tool> {
+        let own = self.driver.find(&[&format!("bin/{name}"), &format!("nvidia/*/bin/{name}")]);
+        own.or_else(|| which::which(name).ok()).map(Tool::new)
+    }
+
+    fn start_driver(&self) -> Result<ModuleApi, Failure> {
+        let installed = Path::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" });
+        ModuleApi::start(Library::open(self.driver.library.as_deref().unwrap_or(installed))?, Flavour::Cuda)
+    }
+
+    fn gpus(&self, compiler: &Device) -> Result<Vec<Device>, Failure> {
+        const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
+        let api = self.start_driver()?;
+        let tools = format!("{}, {}", compiler.tools, driver_name(api)?);
+        let describe = |(ordinal, (device, name))| {
+            let mut capability = [0; 2];
+            for (number, attribute) in capability.iter_mut().zip(COMPUTE_CAPABILITY) {
+                // SAFETY: the types are those of cuda.h.
+                let code = unsafe {
+                    call!(api.library, "cuDeviceGetAttribute", number => *mut c_int, attribute => c_int, device => c_int)
+                };
+                api.check("listing devices", code)?;
+            }
+            let architecture = Some(format!("sm_{}{}", capability[0], capability[1]));
+            Ok(Device { ordinal, class: Class::Gpu, name, tools: tools.clone(), architecture, ..compiler.clone() })
+        };
+        api.devices()?.into_iter().enumerate().map(describe).collect()
+    }
+
+    fn with_nvrtc(&mut self, task: &Task, route: Route) -> Result<Route, Failure> {
+        let (Nvrtc { version, architectures, includes, .. }, mut architecture) = (self.nvrtc()?, task.architecture()?);
+        let number = search::version_numbers(&architecture).first().map_or(0, |&number| number as c_int);
+        if !architectures.contains(&number) {
+            // The driver compiles PTX for a GPU that is newer than the toolkit.
+            let older = architectures.iter().filter(|&&known| known < number).max().filter(|_| is_for_this_gpu(task));
+            let known = || architectures.iter().map(|known| format!("sm_{known}")).collect::<Vec<_>>().join(" ");
+            let older = older.ok_or_else(|| {
+                Failure::unsupported(format!("NVRTC {version} has no {architecture}; it has {}", known()))
+            })?;
+            architecture = format!("sm_{older}");
+        }
+        let mut options = vec![format!("--gpu-architecture={architecture}"), "--ptxas-options=-v".into()];
+        // Only a debug build turns the optimiser off in front of ptxas too.
+        options.extend(
+            task.target
+                .options
+                .optimisation
+                .map(|level| if level == 0 { "--device-debug".into() } else { format!("--ptxas-options=-O{level}") }),
+        );
+        options.extend(includes);
+        let output = if task.is_compile_only() || task.device.architecture.as_ref() == Some(&architecture) {
+            &architecture
+        } else {
+            "ptx"
+        };
+        Ok(task.compiled_by(route, &format!("NVRTC {version}"), options, Some(output)))
+    }
+
+    fn with_ptxas(&mut self, task: &Task, route: Route) -> Result<Route, Failure> {
+        if let (None, Some(ptxas)) = (&self.ptxas, self.tool("ptxas")) {
+            let name = format!(
+                "ptxas {}",
+                ptxas.version_text()?.split(", V").nth(1).and_then(search::version_in).unwrap_or_default()
+            );
+            self.ptxas = Some((ptxas, name));
+        }
+        let Some((_, name)) = &self.ptxas else {
+            return if task.is_compile_only() {
+                Err(Failure::unavailable(format!("there is no ptxas; {GET_NVRTC}")))
+            } else {
+                Ok(route)
+            };
+        };
+        let architecture = task.architecture()?;
+        let mut options = vec![format!("--gpu-name={architecture}"), "-v".into()];
+        options.extend(task.target.options.optimisation.map(|level| format!("-O{level}")));
+        Ok(task.compiled_by(route, name, options, Some(&architecture)))
+    }
+
+    /// The unit as PTX, and as a cubin if there is a tool to make one.
+    fn build(&mut self, unit: &Unit, options: &[String]) -> Result<(String, Built<Module>), Failure> {
+        let (ptx, module, log) = if unit.language == Language::Ptx {
+            let (mut image, mut log) = (Vec::new(), String::new());
+            if let Some((ptxas, _)) = &self.ptxas {
+                let workshop = Workshop::with_file("kernel.ptx", unit.source.as_bytes())?;
+                log = ptxas
+                    .run(&workshop, options.iter().map(String::as_str).chain(["kernel.ptx", "-o", "kernel.cubin"]))?
+                    .log();
+                image = workshop.read(&["kernel.cubin"])?;
+            }
+            (
+                unit.source.to_string(),
+                Module { image, entries: unit.entries.clone(), variables: unit.variables.clone() },
+                log,
+            )
+        } else {
+            let compiled = self.nvrtc()?.rtc.compile(unit, "kernel.cu", options)?;
+            let module = Module {
+                image: compiled.output("CUBIN")?,
+                entries: compiled.entries.clone(),
+                variables: compiled.variables.clone(),
+            };
+            (text_in(&compiled.output("PTX")?), module, compiled.log.clone())
+        };
+        let resources = module.entries.iter().filter_map(|symbol| resources_in(&log, symbol)).collect();
+        Ok((ptx, Built { program: module, log, resources }))
+    }
+}
+
+fn is_for_this_gpu(task: &Task) -> bool {
+    !task.is_compile_only() && task.target.options.arch.is_none()
+}
+
+fn driver_name(api: ModuleApi) -> Result<String, Failure> {
+    let version = api.number("cuDriverGetVersion")?;
+    Ok(format!("CUDA driver {}.{}", version / 1000, version % 1000 / 10))
+}
+
+impl Vendor for Toolkit {
+    type Program = Module;
+    const DIALECT: Dialect = Dialect::Cuda;
+
+    fn devices(&mut self) -> Vec<Device> {
+        let version = self.nvrtc().ok().map(|nvrtc| nvrtc.version);
+        let compiler = Device {
+            class: Class::Compiler,
+            name: "any sm_ architecture".into(),
+            driver: "NVIDIA".into(),
+            tools: version.as_ref().map_or("no NVRTC".into(), |version| format!("NVRTC {version}")),
+            version: version.clone().unwrap_or_default(),
+            architecture: Some("sm_80".into()),
+            ..Device::default()
+        };
+        self.gpus(&compiler).unwrap_or_default().into_iter().chain(version.map(|_| compiler)).collect()
+    }
+
+    fn prepare(&mut self, task: &Task, language: Language, route: Route) -> Result<Route, Failure> {
+        let route =
+            if language == Language::Ptx { self.with_ptxas(task, route) } else { self.with_nvrtc(task, route) }?;
+        if task.is_compile_only() {
+            return Ok(route);
+        }
+        let api = match self.api {
+            Some(api) => api,
+            None => {
+                self.start_driver().and_then(|api| api.select(task.device.ordinal).map(|()| *self.api.insert(api)))?
+            }
+        };
+        let compiles_ptx = route.steps.last().is_none_or(|step| step.output != task.device.architecture);
+        let stages: &[Stage] = if compiles_ptx { &[Stage::Compile, Stage::Run] } else { &[Stage::Run] };
+        Ok(route.through(format!("{} on {}", driver_name(api)?, task.device.name), stages, None))
+    }
+
+    fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
+        let (ptx, mut built) = self.build(unit, options)?;
+        let Some(api) = self.api else { return Ok(built) };
+        // A cubin runs only on the architecture that it was made for.
+        let own = task.device.architecture.as_deref().unwrap_or_default();
+        if built.program.image.is_empty()
+            || !options.iter().any(|option| option.trim_end_matches(['a', 'f']).ends_with(own))
+        {
+            built.program.image = (ptx + "\0").into_bytes();
+            api.try_load(&built.program)?;
+        }
+        Ok(built)
+    }
+
+    fn launch(&mut self, modules: &[Module], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
+        self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
+    }
+
+    fn assembly(&mut self, _: &Task, unit: &Unit, options: &[String], level: Level) -> Result<String, Failure> {
+        let (ptx, built) = self.build(unit, options)?;
+        if level == Level::Ptx {
+            return Ok(ptx);
+        }
+        let nvdisasm =
+            self.tool("nvdisasm").ok_or_else(|| Failure::unavailable(format!("there is no nvdisasm; {GET_NVRTC}")))?;
+        Ok(nvdisasm
+            .run(&Workshop::with_file("kernel.cubin", &built.program.image)?, ["--print-code", "kernel.cubin"])?
+            .stdout)
+    }
+}
+
+/// From what `ptxas -v` prints of one kernel.
+fn resources_in(log: &str, symbol: &str) -> Option<Resources> {
+    let own = log.split_once(&format!("Compiling entry function '{symbol}'"))?.1.split("Compiling entry").next()?;
+    let before = |unit: &str| own.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+    Some(Resources {
+        entry: symbol.into(),
+        registers: before(" registers"),
+        scratch_bytes: before(" bytes cumulative stack size").or(before(" bytes stack frame")),
+        shared_bytes: before(" bytes smem").or(Some(0)),
+    })
+}

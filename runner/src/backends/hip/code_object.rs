@@ -1,0 +1,60 @@
+//! Reads an AMDGPU code object, as LLVM's "User Guide for AMDGPU Backend" describes it.
+
+use kerf_model::Resources;
+use object::read::elf::{ElfFile64, SectionHeader};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.kernels")]
+    kernels: Vec<Kernel>,
+}
+
+#[derive(Deserialize)]
+struct Kernel {
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".vgpr_count")]
+    registers: Option<u64>,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: Option<u64>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    shared_bytes: Option<u64>,
+}
+
+pub fn resources(image: &[u8], symbols: &[String]) -> Option<Vec<Resources>> {
+    let file = ElfFile64::<Endianness>::parse(image).ok()?;
+    let notes =
+        file.elf_section_table().iter().filter_map(|section| section.notes(file.endian(), image).ok().flatten());
+    let mut own = notes.flatten().map_while(Result::ok).filter(|note| note.name() == b"AMDGPU");
+    let metadata: Metadata = own.find_map(|note| rmp_serde::from_slice(note.desc()).ok())?;
+    let of = |symbol: &String| {
+        let &Kernel { registers, scratch_bytes, shared_bytes, .. } =
+            metadata.kernels.iter().find(|kernel| kernel.name == *symbol)?;
+        Some(Resources { entry: symbol.clone(), registers, scratch_bytes, shared_bytes })
+    };
+    symbols.iter().map(of).collect()
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub address: u64,
+    pub code: &'a [u8],
+}
+
+pub fn functions(image: &[u8]) -> Option<Vec<Function<'_>>> {
+    let file = ElfFile64::<Endianness>::parse(image).ok()?;
+    let text = file.section_by_name(".text")?;
+    let symbols = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let functions = symbols.map(|symbol| {
+        Some(Function {
+            name: symbol.name().ok()?,
+            address: symbol.address(),
+            code: text.data_range(symbol.address(), symbol.size()).ok()??,
+        })
+    });
+    let mut functions: Vec<Function> = functions.flatten().collect();
+    functions.sort_by_key(|function| function.address);
+    Some(functions)
+}

@@ -1,0 +1,85 @@
+//! AMD's code object manager (`amd_comgr.h`), which is the LLVM inside hiprtc.
+
+use super::code_object::Function;
+use crate::backends::vendor::Failure;
+use crate::backends::vendor::library::{Library, c_string, call, text_at};
+use std::ffi::c_char;
+use std::fmt::Write;
+
+const ISA_PREFIX: &str = "amdgcn-amd-amdhsa--";
+
+#[derive(Clone, Copy)]
+pub struct Comgr(pub Library);
+
+/// What the disassembler's callbacks work on.
+struct Reading<'a> {
+    function: &'a Function<'a>,
+    instruction: String,
+}
+
+type Read = unsafe extern "C" fn(u64, *mut u8, u64, *mut Reading) -> u64;
+type Print = unsafe extern "C" fn(*const c_char, *mut Reading);
+type Annotate = extern "C" fn(u64, *mut Reading);
+
+unsafe extern "C" fn read(from: u64, to: *mut u8, size: u64, reading: *mut Reading) -> u64 {
+    // SAFETY: `reading` is the one that `disassemble` passed, and `to` has room for `size` bytes.
+    unsafe {
+        let Function { address, code, .. } = (*reading).function;
+        let rest = code.get(from.wrapping_sub(*address) as usize..).unwrap_or_default();
+        let length = rest.len().min(size as usize);
+        to.copy_from_nonoverlapping(rest.as_ptr(), length);
+        length as u64
+    }
+}
+
+unsafe extern "C" fn print(instruction: *const c_char, reading: *mut Reading) {
+    // SAFETY: `reading` is the one that `disassemble` passed, and comgr gives a C string.
+    unsafe { (*reading).instruction = text_at(instruction) }
+}
+
+/// Each line has its address, so a branch's target needs no note.
+extern "C" fn annotate(_: u64, _: *mut Reading) {}
+
+impl Comgr {
+    pub fn architectures(self) -> Result<Vec<String>, Failure> {
+        let (mut count, mut names) = (0, Vec::new());
+        // SAFETY: the types are the header's, and the names are static strings.
+        unsafe {
+            call!(self.0, "amd_comgr_get_isa_count", &raw mut count => *mut usize);
+            for index in 0..count {
+                let mut name = std::ptr::null();
+                call!(self.0, "amd_comgr_get_isa_name", index => usize, &raw mut name => *mut *const c_char);
+                names.extend(text_at(name).strip_prefix(ISA_PREFIX).map(String::from));
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn disassemble(self, architecture: &str, function: &Function) -> Result<String, Failure> {
+        let isa = c_string(&format!("{ISA_PREFIX}{architecture}"))?;
+        let (mut reading, mut text) =
+            (Reading { function, instruction: String::new() }, format!("{}:\n", function.name));
+        let (mut disassembler, mut offset) = (0, 0);
+        // SAFETY: the types are the header's, where a disassembler is a struct of one u64.
+        unsafe {
+            let created = call!(self.0, "amd_comgr_create_disassembly_info",
+                isa.as_ptr() => *const c_char, read => Read, print => Print, annotate => Annotate, &raw mut disassembler => *mut u64);
+            if created != 0 {
+                return Err(Failure::unsupported(format!("comgr cannot disassemble {architecture}")));
+            }
+            while offset < function.code.len() as u64 {
+                let mut size = 0;
+                let code = call!(self.0, "amd_comgr_disassemble_instruction",
+                    disassembler => u64, function.address + offset => u64, &raw mut reading => *mut Reading, &raw mut size => *mut u64);
+                let _ = writeln!(
+                    text,
+                    "  {:<60} // {offset:#06x}",
+                    if code == 0 { reading.instruction.trim() } else { "<unknown>" }
+                );
+                offset += size.max(4);
+            }
+            call!(self.0, "amd_comgr_destroy_disassembly_info", disassembler => u64);
+        }
+        Ok(text)
+    }
+}

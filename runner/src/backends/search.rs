@@ -1,0 +1,38 @@
+//! Looks for toolchains on the disk.
+
+use std::path::{Path, PathBuf};
+
+/// The paths under `root` that match any of the patterns, in the patterns' order.
+pub fn all(root: &Path, patterns: &[&str]) -> Vec<PathBuf> {
+    let root = glob::Pattern::escape(root.to_string_lossy().trim_end_matches('/'));
+    patterns.iter().filter_map(|pattern| glob::glob(&format!("{root}/{pattern}")).ok()).flatten().flatten().collect()
+}
+
+pub fn first(root: &Path, patterns: &[&str]) -> Option<PathBuf> {
+    all(root, patterns).into_iter().next()
+}
+
+/// The folders that may each hold a toolchain: those that `cargo xtask toolchain` fills, and the
+/// places where vendors' installers, conda and pip put theirs.
+pub fn roots() -> Vec<PathBuf> {
+    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let own = variable("KERF_TOOLCHAINS").or_else(|| Some(dirs::data_dir()?.join("kerf/toolchains")));
+    let mut roots = own.map(|folder| all(&folder, &["*"])).unwrap_or_default();
+    roots.extend(["CUDA_HOME", "CUDA_PATH", "ROCM_PATH"].into_iter().filter_map(variable));
+    for prefix in ["CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().filter_map(variable) {
+        roots.extend(all(&prefix, &["lib/python3*/site-packages"]));
+        roots.push(prefix);
+    }
+    roots.extend(all(Path::new("/"), &["usr/local/cuda*", "opt/cuda", "opt/rocm*", "usr"]));
+    roots
+}
+
+/// The numbers in a version, for ordering and matching.
+pub fn version_numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+}
+
+/// The first word that looks like a version, as in `Mesa 22.3.6 (LLVM 15.0.6)`.
+pub fn version_in(text: &str) -> Option<&str> {
+    text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
+}

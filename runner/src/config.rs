@@ -1,0 +1,114 @@
+//! `kerf.toml`
+
+use anyhow::{Context, Result, ensure};
+use kerf_model::TargetKind;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    #[serde(default, rename = "version")]
+    _version: u32,
+    #[serde(default, rename = "toolchain")]
+    pub toolchains: Vec<Toolchain>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Toolchain {
+    /// What `toolchain=` calls it.
+    pub name: String,
+    pub kind: TargetKind,
+    /// The folder that it is installed in.
+    pub path: PathBuf,
+    #[serde(default)]
+    pub default: bool,
+    /// For CUDA and HIP: a library to launch through instead of the installed driver.
+    pub driver: Option<PathBuf>,
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
+}
+
+impl Config {
+    /// Reads `KERF_CONFIG`, else the first `kerf.toml` in this folder and the user's configuration folder.
+    pub fn load() -> Result<Self> {
+        let usual = [Some(PathBuf::new()), dirs::config_dir().map(|folder| folder.join("kerf"))];
+        let found = || usual.into_iter().flatten().map(|folder| folder.join("kerf.toml")).find(|path| path.is_file());
+        let Some(path) = std::env::var_os("KERF_CONFIG").map(PathBuf::from).or_else(found) else {
+            return Ok(Self::default());
+        };
+        let read = || {
+            Self::parse(
+                &kerf_case::decode(&std::fs::read(&path)?),
+                std::path::absolute(&path)?.parent().unwrap_or(&path),
+            )
+        };
+        read().with_context(|| path.display().to_string())
+    }
+
+    /// Paths start from `folder`.
+    fn parse(text: &str, folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        let version = toml::from_str::<Versioned>(text)?.version.unwrap_or(1);
+        ensure!(version <= VERSION, "it has format version {version}, and this kerf reads version {VERSION}");
+        let mut config: Self = toml::from_str(text)?;
+        let resolve = |path: &mut PathBuf| {
+            *path = path
+                .strip_prefix("~")
+                .ok()
+                .zip(dirs::home_dir())
+                .map_or_else(|| folder.join(&path), |(rest, home)| home.join(rest));
+        };
+        for index in 0..config.toolchains.len() {
+            let (earlier, [toolchain, ..]) = config.toolchains.split_at_mut(index) else { continue };
+            let (name, kind) = (&toolchain.name, toolchain.kind.name());
+            let mut rivals = earlier.iter().filter(|rival| rival.kind == toolchain.kind);
+            ensure!(rivals.clone().all(|rival| rival.name != *name), "two {kind} toolchains are named `{name}`");
+            ensure!(!toolchain.default || rivals.all(|rival| !rival.default), "two {kind} toolchains are the default");
+            resolve(&mut toolchain.path);
+            toolchain.driver.iter_mut().for_each(resolve);
+        }
+        Ok(config)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_golden_file_of_version_1_is_read() {
+        let config = Config::parse(include_str!("../tests/golden/v1.kerf.toml"), Path::new("/lab")).unwrap();
+        let [old, simulated] = &config.toolchains[..] else { panic!("{config:?}") };
+        assert_eq!(
+            (old.name.as_str(), old.kind, old.path.as_path(), old.default),
+            ("old", TargetKind::Cuda, Path::new("/opt/cuda-12.1"), true)
+        );
+        assert_eq!(
+            (simulated.path.as_path(), simulated.driver.as_deref()),
+            (Path::new("/lab/rocm"), Some(Path::new("/lab/libsim.so")))
+        );
+        assert_eq!(simulated.environment["SIM_LOG"], "1");
+    }
+
+    #[test]
+    fn a_bad_file_names_its_cause() {
+        let entry = "[[toolchain]]\nname = 'a'\nkind = 'cuda'\npath = '.'\n";
+        for (text, cause) in [
+            ("version = 2\nnovelty = 1".into(), "format version 2"),
+            (format!("{entry}defualt = true"), "line 5"),
+            (entry.replace("cuda", "cdua"), "unknown variant `cdua`"),
+            (entry.repeat(2), "two cuda toolchains are named `a`"),
+        ] {
+            let message = Config::parse(&text, Path::new("")).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Starts workers: freely for the user's own cases, and in bubblewrap for those of a socket.
+
+use super::Worker;
+use crate::backends::{Driver, search};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use tokio::process::Command;
+
+pub const SCRATCH_PREFIX: &str = "kerf-worker-";
+
+/// Programs, libraries and what drivers read of the machine. Nothing here is a user's.
+const SYSTEM: [&str; 13] = [
+    "usr",
+    "bin",
+    "lib",
+    "lib32",
+    "lib64",
+    "sys",
+    "etc/ld.so.*",
+    "etc/alternatives",
+    "etc/OpenCL",
+    "etc/vulkan",
+    "etc/glvnd",
+    "etc/drirc",
+    "opt/amdgpu*",
+];
+const GPU_DEVICES: [&str; 4] = ["dev/nvidia*", "dev/dri", "dev/kfd", "dev/dxg"];
+/// The only variables that a confined worker inherits.
+const INHERITED: [&str; 5] = [
+    "LD_LIBRARY_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "HSA_OVERRIDE_GFX_VERSION",
+];
+
+#[derive(Clone, Default)]
+pub struct Launcher {
+    pub sandbox: Option<Sandbox>,
+}
+
+/// Its own namespaces: no network, no other processes, and of the disk only the system, the
+/// worker's toolchain and its scratch folder.
+#[derive(Clone)]
+pub struct Sandbox {
+    bubblewrap: PathBuf,
+    kerf: PathBuf,
+    memory_bytes: u64,
+}
+
+impl Launcher {
+    pub fn start(&self, driver: &Driver) -> io::Result<Worker> {
+        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
+        let mut command = match &self.sandbox {
+            Some(sandbox) => {
+                let mut command = sandbox.command(driver, scratch.path());
+                command.args(["worker", "--memory-bytes", &sandbox.memory_bytes.to_string()]);
+                command
+            }
+            None => {
+                // On Linux this names the running binary even after a new build has replaced its file.
+                let mut command = Command::new(if cfg!(target_os = "linux") {
+                    "/proc/self/exe".into()
+                } else {
+                    std::env::current_exe()?
+                });
+                #[cfg(unix)]
+                command.arg0("kerf");
+                command.arg("worker");
+                command
+            }
+        };
+        // A driver's cache on the disk would let an earlier compile stand in for this one.
+        command.arg(scratch.path()).env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", scratch.path());
+        command.envs(driver.environment.iter().cloned());
+        Worker::spawn(command, scratch, self.sandbox.is_some())
+    }
+}
+
+impl Sandbox {
+    /// Tries it out. The error says why workers cannot be confined here.
+    pub async fn find(memory_bytes: u64) -> Result<Self, String> {
+        let bubblewrap =
+            which::which("bwrap").map_err(|_| "bubblewrap is not installed (Linux only; Debian: bubblewrap)")?;
+        let try_out = async {
+            let (sandbox, scratch) =
+                (Self { bubblewrap, kerf: std::env::current_exe()?, memory_bytes }, tempfile::tempdir()?);
+            let output = sandbox
+                .command(&Driver::default(), scratch.path())
+                .arg("--version")
+                .stdin(Stdio::null())
+                .output()
+                .await?;
+            if output.status.success() {
+                Ok(sandbox)
+            } else {
+                Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()))
+            }
+        };
+        try_out.await.map_err(|error| format!("bubblewrap does not work here: {error}"))
+    }
+
+    fn command(&self, driver: &Driver, scratch: &Path) -> Command {
+        let mut command = Command::new(&self.bubblewrap);
+        command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.env("HOME", scratch).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command.args([
+            "--unshare-all",
+            "--die-with-parent",
+            "--new-session",
+            "--cap-drop",
+            "ALL",
+            "--proc",
+            "/proc",
+            "--dev",
+            "/dev",
+        ]);
+        // Without this, a worker of a runner that root started could still set the kernel's parameters.
+        command.args(["--ro-bind", "/proc/sys", "/proc/sys"]);
+
+        let libraries = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let own = driver
+            .root
+            .iter()
+            .chain(&driver.library)
+            .chain(&driver.needs)
+            .cloned()
+            .chain(std::env::split_paths(&libraries));
+        let home = dirs::home_dir().unwrap_or_default();
+        let own = own.filter(|path| path.is_absolute() && !home.starts_with(path) && !path.starts_with("/usr"));
+        for path in search::all(Path::new("/"), &SYSTEM).into_iter().chain(own).chain([self.kerf.clone()]) {
+            command.arg("--ro-bind-try").args([&path, &path]);
+        }
+        for path in search::all(Path::new("/"), &GPU_DEVICES) {
+            command.arg("--dev-bind").args([&path, &path]);
+        }
+        command
+            .arg("--bind")
+            .args([scratch, scratch])
+            .arg("--chdir")
+            .arg(scratch)
+            .args(["--remount-ro", "/", "--"])
+            .arg(&self.kerf);
+        command
+    }
+}
