@@ -1,11 +1,37 @@
 //! A case on this machine's disk, or on standard input.
 
 use anyhow::{Context, Result, bail};
-use kerf_case::{Case, CaseError, Files};
+use kerf_case::{Case, CaseError, Files, Options};
 use kerf_model::limits::SOURCE_BYTES;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+
+/// What the command line adds to a case.
+#[derive(clap::Args, Default)]
+pub struct CaseOptions {
+    /// A directive that replaces the case's own, such as 'dispatch 4'
+    #[arg(long = "set", value_name = "DIRECTIVE")]
+    pub sets: Vec<String>,
+    #[command(flatten)]
+    pub preprocessor: PreprocessorOptions,
+}
+
+#[derive(clap::Args, Default)]
+pub struct PreprocessorOptions {
+    /// Define a macro in a CUDA, HIP or OpenCL C source
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR", value_parser = include_folder)]
+    include_folders: Vec<String>,
+}
+
+/// A case's paths start from its own folder, and the command line's do not.
+fn include_folder(argument: &str) -> Result<String, String> {
+    let path = std::path::absolute(argument).map_err(|error| error.to_string())?;
+    if path.is_dir() { Ok(path.display().to_string()) } else { Err("there is no such folder".into()) }
+}
 
 pub struct CaseFile {
     /// `None` for standard input.
@@ -34,12 +60,10 @@ impl CaseFile {
         Ok(Self { path, name, bytes, source })
     }
 
-    pub fn read(&self, sets: &[String]) -> Result<Case, CaseError> {
-        Case::read(
-            &self.source,
-            self.path.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str()),
-            sets,
-        )
+    pub fn read(&self, options: &CaseOptions) -> Result<Case, CaseError> {
+        let CaseOptions { sets, preprocessor: PreprocessorOptions { defines, include_folders } } = options;
+        let extension = self.path.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
+        Case::open(&self.bytes, &Options { extension, sets, defines, include_folders, files: self })
     }
 
     fn beside(&self, name: &str) -> PathBuf {
@@ -47,7 +71,7 @@ impl CaseFile {
     }
 }
 
-/// Names in `file("...")` start from the case's folder.
+/// Names in `file("...")` and `#include` start from the case's folder.
 impl Files for CaseFile {
     fn size(&self, name: &str) -> Result<u64, String> {
         let path = self.beside(name);

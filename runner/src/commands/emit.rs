@@ -1,7 +1,7 @@
 //! `kerf emit`
 
 use crate::backends::{Driver, Level};
-use crate::case_file::CaseFile;
+use crate::case_file::{CaseFile, CaseOptions};
 use crate::catalog::Catalog;
 use crate::output::diagnostic;
 use crate::pool::Pool;
@@ -30,9 +30,8 @@ pub struct Arguments {
     /// The compiler for ptx and isa, such as hip:gfx942,O2; else a target whose options apply
     #[arg(short, long)]
     target: Option<TargetSpec>,
-    /// A directive that replaces the case's own, such as 'entry main'
-    #[arg(long = "set", value_name = "DIRECTIVE")]
-    sets: Vec<String>,
+    #[command(flatten)]
+    case_options: CaseOptions,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -60,7 +59,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         "SPIR-V is binary: add `-o FILE`, or use `--to spvasm`"
     );
     let file = CaseFile::open(&arguments.case)?;
-    let work = match (file.read(&arguments.sets), arguments.to) {
+    let work = match (file.read(&arguments.case_options), arguments.to) {
         (Ok(case), Output::Translation(format)) => translate(&case, &file, format, arguments.target).await?,
         (Ok(case), Output::Assembly(level)) => assemble(&case, &file, level, arguments.target).await?,
         (Err(error), _) => Err(error),

@@ -1,7 +1,7 @@
 //! `kerf init`
 
 use crate::EXIT_MALFORMED;
-use crate::case_file::CaseFile;
+use crate::case_file::{CaseFile, CaseOptions, PreprocessorOptions};
 use crate::output::{diagnostic, save};
 use anyhow::{Context, Result, ensure};
 use std::io::Write;
@@ -17,11 +17,14 @@ pub struct Arguments {
     /// Put the directives into the kernel's own file
     #[arg(short, long, conflicts_with = "output")]
     write: bool,
+    #[command(flatten)]
+    preprocessor: PreprocessorOptions,
 }
 
 pub fn execute(arguments: Arguments) -> Result<u8> {
     let file = CaseFile::open(&arguments.case)?;
-    let text = match file.read(&[]).and_then(|case| case.with_directives(&file)) {
+    let options = CaseOptions { sets: Vec::new(), preprocessor: arguments.preprocessor };
+    let text = match file.read(&options).and_then(|case| case.with_directives(&file)) {
         Ok(text) => text,
         Err(error) => {
             diagnostic::print(&file, &error.diagnostic);
@@ -35,8 +38,14 @@ pub fn execute(arguments: Arguments) -> Result<u8> {
     };
     match destination {
         Some(path) => {
+            let is_binary = file.source.is_empty();
+            ensure!(!(is_binary && arguments.write), "{} is binary; use `-o FILE.spvasm` to get it as text", file.name);
             // Bytes that could not be decoded would not be written back.
-            ensure!(str::from_utf8(&file.bytes).is_ok(), "{} is not UTF-8; save it as UTF-8 first", file.name);
+            ensure!(
+                is_binary || str::from_utf8(&file.bytes).is_ok(),
+                "{} is not UTF-8; save it as UTF-8 first",
+                file.name
+            );
             save::write_atomically(&path, text.as_bytes())?;
         }
         None => std::io::stdout().write_all(text.as_bytes())?,

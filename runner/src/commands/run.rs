@@ -1,6 +1,6 @@
 //! `kerf run`
 
-use crate::case_file::CaseFile;
+use crate::case_file::{CaseFile, CaseOptions};
 use crate::catalog::{Catalog, Unresolved};
 use crate::output::{diagnostic, json, save, terminal};
 use crate::pool::{Pool, Purpose};
@@ -22,9 +22,8 @@ pub struct Arguments {
     /// Where to run, such as ref or vulkan:lavapipe [default: the case's targets, else ref and every device]
     #[arg(short, long = "target", value_name = "TARGET")]
     targets: Vec<TargetSpec>,
-    /// A directive that replaces the case's own, such as 'dispatch 4'
-    #[arg(long = "set", value_name = "DIRECTIVE")]
-    sets: Vec<String>,
+    #[command(flatten)]
+    case_options: CaseOptions,
     /// Print one JSON object a line, one for each case
     #[arg(long)]
     json: bool,
@@ -84,7 +83,7 @@ fn refuse(case: &str, message: &str, line: Option<usize>, arguments: &Arguments)
 }
 
 async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<Examination, Diagnostic> {
-    match file.read(&arguments.sets).and_then(|case| case.plan(file)) {
+    match file.read(&arguments.case_options).and_then(|case| case.plan(file)) {
         Ok(plan) => {
             Ok(kerf_verdict::examine(&plan, &select(&arguments.targets, &plan, &pool.catalog).await?, pool).await)
         }

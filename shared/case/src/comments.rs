@@ -1,45 +1,73 @@
 //! Finds the directives among a kernel's comments.
 
+use crate::comment_marker;
 use crate::directive::KEYWORDS;
-use kerf_model::{Diagnostic, Span};
+use kerf_model::{Diagnostic, Language, Span};
+use kerf_native::c::lexer;
 
-/// The span of each directive's text after `kerf:`, and warnings about comments that nearly are one.
-pub fn find_directives(source: &str) -> Result<(Vec<Span>, Vec<Diagnostic>), Diagnostic> {
+pub struct Comments {
+    /// Each directive's text after `kerf:`.
+    pub directives: Vec<Span>,
+    /// About comments that nearly are one.
+    pub warnings: Vec<Diagnostic>,
+    /// The source with blanks for any `language` line that is no comment in that language.
+    pub valid_source: String,
+}
+
+pub fn read(source: &str, language: Language) -> Result<Comments, Diagnostic> {
     let span_of = |part: &str| {
         let start = part.as_ptr() as usize - source.as_ptr() as usize;
         Span::from(start..start + part.len())
     };
-    let (mut directives, mut warnings) = (Vec::new(), Vec::new());
-    let mut rest = source;
-    while let Some(slash) = rest.find('/') {
-        rest = &rest[slash..];
-        if rest.starts_with("//") {
-            let (comment, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            let body = comment.trim_start_matches(['/', '!']).trim();
+    let marker = comment_marker(language);
+    let misplaced = |line| Diagnostic::error(format!("a directive belongs in a `{marker}` comment")).at(span_of(line));
+    let mut found = Comments { directives: Vec::new(), warnings: Vec::new(), valid_source: source.into() };
+    let pieces = comments_and_strings(source, language);
+    for comment in &pieces {
+        if let Some(block) = comment.strip_prefix("/*") {
+            let mut lines = block.lines().map(|line| line.trim().trim_start_matches('*').trim_start());
+            if let Some(line) = lines.find(|line| after_marker(line).is_some_and(starts_with_keyword)) {
+                return Err(misplaced(line));
+            }
+        } else if comment.starts_with(marker) {
+            let body = comment.trim_start_matches(['/', '!', ';']).lines().next().unwrap_or_default().trim();
             if let Some(directive) = after_marker(body) {
-                directives.push(span_of(directive));
+                found.directives.push(span_of(directive));
             } else if after_name(body).is_some_and(starts_with_keyword) {
                 let message = "this comment is not a directive: it lacks the colon after `kerf`";
-                warnings.push(Diagnostic::warning(message).at(span_of(body)));
+                found.warnings.push(Diagnostic::warning(message).at(span_of(body)));
             }
-            rest = after;
-        } else if rest.starts_with("/*") {
-            let (comment, after) = rest.split_at(block_comment_length(rest));
-            let mut lines = comment[2..].lines().map(|line| line.trim().trim_start_matches('*').trim_start());
-            if let Some(line) = lines.find(|line| after_marker(line).is_some_and(starts_with_keyword)) {
-                return Err(Diagnostic::error("a directive belongs in a `//` comment").at(span_of(line)));
-            }
-            rest = after;
-        } else {
-            rest = &rest[1..];
         }
     }
-    Ok((directives, warnings))
+    for line in source.lines().map(str::trim).filter(|line| !line.starts_with(marker)) {
+        let Some(directive) = in_any_style(line).filter(|directive| starts_with_keyword(directive)) else { continue };
+        let start = span_of(line).start;
+        let before = &pieces[..pieces.partition_point(|piece| span_of(piece).start < start)];
+        if before.last().is_some_and(|piece| span_of(piece).end > start) {
+            continue;
+        }
+        language_name(directive).ok_or_else(|| misplaced(line))?;
+        found.directives.push(span_of(directive));
+        found.valid_source.replace_range(span_of(line).range(), &" ".repeat(line.len()));
+    }
+    Ok(found)
+}
+
+/// The directive on a line that is nothing but a comment of some language.
+pub fn in_any_style(line: &str) -> Option<&str> {
+    let line = line.trim_start().strip_prefix(['/', ';', '#'])?;
+    after_marker(line.trim_start_matches(['/', '!', ';', '#']).trim_start())
+}
+
+/// The NAME of `language NAME`.
+pub fn language_name(directive: &str) -> Option<&str> {
+    let mut words = directive.split_whitespace();
+    words.next().filter(|keyword| keyword.eq_ignore_ascii_case("language")).and(words.next())
 }
 
 /// A directive from the command line, where people also paste whole comments.
 pub fn without_marker(text: &str) -> &str {
-    after_marker(text.trim_start_matches(['/', ' '])).unwrap_or(text.trim())
+    in_any_style(text).or_else(|| after_marker(text.trim_start())).unwrap_or(text.trim())
 }
 
 fn after_name(text: &str) -> Option<&str> {
@@ -55,6 +83,32 @@ fn starts_with_keyword(text: &str) -> bool {
     text.split_whitespace().next().is_some_and(|word| KEYWORDS.contains(&word))
 }
 
+/// In order, each with its delimiters.
+fn comments_and_strings(source: &str, language: Language) -> Vec<&str> {
+    let starts: &[char] = match language {
+        Language::Wgsl => &['/'],
+        Language::Llvm | Language::Spirv => &[';', '"'],
+        Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx => {
+            let pieces =
+                lexer::scan(source).filter(|token| matches!(token.kind, lexer::Kind::Comment | lexer::Kind::Quoted));
+            return pieces.map(|token| &source[token.span.range()]).collect();
+        }
+    };
+    let (mut pieces, mut rest) = (Vec::new(), source);
+    while let Some(start) = rest.find(starts) {
+        rest = &rest[start..];
+        let length = match rest.as_bytes() {
+            [b'/', b'*', ..] => block_comment_length(rest),
+            [b'/', b'/', ..] | [b';', ..] => rest.find('\n').unwrap_or(rest.len()),
+            [b'"', ..] => string_length(rest),
+            _ => 1,
+        };
+        pieces.push(&rest[..length]);
+        rest = &rest[length..];
+    }
+    pieces
+}
+
 /// WGSL's block comments nest.
 fn block_comment_length(text: &str) -> usize {
     let (mut depth, mut at) = (0, 0);
@@ -65,6 +119,17 @@ fn block_comment_length(text: &str) -> usize {
             b"*/" => (depth, at) = (depth - 1, at + 2),
             _ => at += 1,
         }
+    }
+    text.len()
+}
+
+fn string_length(text: &str) -> usize {
+    let mut at = 1;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        if byte == b'"' {
+            return at + 1;
+        }
+        at += if byte == b'\\' { 2 } else { 1 };
     }
     text.len()
 }

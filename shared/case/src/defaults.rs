@@ -5,8 +5,9 @@
 
 use crate::directive::Data;
 use crate::path::{Part, Path, leaf_counts};
+use crate::setup::Binding;
 use crate::values::Item;
-use kerf_model::{Resource, Scalar, Space, Type};
+use kerf_model::{Encoding, Scalar, Space, Type};
 
 /// Integers in storage are often indices or counts, so each is a valid index into a default array.
 const STORAGE_INTEGERS: (&str, &str) = ("1", "256");
@@ -15,20 +16,38 @@ const UNIFORM_INTEGERS: (&str, &str) = ("2", "16");
 /// Positive and away from zero, so that roots, logarithms and quotients are defined.
 const FLOATS: (&str, &str) = ("0.25", "4");
 
+/// The bit patterns of `FLOATS` in bfloat16.
+const BFLOAT16: (&str, &str) = ("16000", "16512");
+
+/// The workgroup size of a kernel that states none. Nothing then races or runs past a buffer.
+pub const WORKGROUP_SIZE: [u32; 3] = [1; 3];
+
+/// Dynamic shared memory, or each `local` argument, given the invocations of a workgroup.
+pub fn shared_bytes(invocations: u32) -> u32 {
+    invocations.saturating_mul(16).clamp(4096, 16_384)
+}
+
 /// The length of a runtime-sized array, given the invocations of the largest pass.
 pub fn runtime_length(invocations: u64) -> u64 {
     invocations.max(256)
 }
 
 /// One line for each part of the variable whose numbers have one type.
-pub fn lines(resource: &Resource, runtime_length: u64) -> Vec<Data> {
+pub fn lines(binding: &Binding, runtime_length: u64) -> Vec<Data> {
     let mut lines = Vec::new();
-    let mut path = Path { root: resource.name.clone(), parts: Vec::new() };
-    let first_seed = 10_000 * u64::from(resource.slot.group) + 100 * u64::from(resource.slot.binding) + 1;
-    visit_parts(&resource.ty, runtime_length, 1, &mut path, &mut |path, scalar, count| {
-        let (low, high) = match resource.space {
+    let mut path = Path { root: binding.name.clone(), parts: Vec::new() };
+    let first_seed = 10_000 * u64::from(binding.slot.group) + 100 * u64::from(binding.slot.binding) + 1;
+    visit_parts(&binding.ty, runtime_length, 1, &mut path, &mut |path, scalar, count| {
+        let fields =
+            || path.parts.iter().filter_map(|part| if let Part::Field(name) = part { Some(name) } else { None });
+        let encoding = binding.encodings.iter().find(|(members, _)| members.iter().eq(fields())).map(|(_, it)| *it);
+        let (low, high) = match binding.space {
+            Space::Immediate if encoding == Some(Encoding::Flag) => ("1", "2"),
+            _ if encoding == Some(Encoding::Flag) => ("0", "2"),
+            _ if encoding == Some(Encoding::Bfloat16) => BFLOAT16,
             _ if scalar.is_float() => FLOATS,
             Space::Uniform | Space::Immediate => UNIFORM_INTEGERS,
+            _ if scalar == Scalar::I8 => ("1", "128"),
             Space::ReadOnly | Space::ReadWrite => STORAGE_INTEGERS,
         };
         let seed = first_seed + lines.len() as u64;

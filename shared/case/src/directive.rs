@@ -3,8 +3,8 @@
 use crate::error::{clip, suggestion};
 use crate::path::Path;
 use crate::values::{self, Item};
-use crate::{FORMAT_VERSION, number};
-use kerf_model::{Diagnostic, Language, Scalar, Span, TargetSpec, limits};
+use crate::{FORMAT_VERSION, language, number};
+use kerf_model::{Diagnostic, Scalar, Span, TargetSpec, limits};
 
 pub const KEYWORDS: [&str; 15] = [
     "version",
@@ -40,11 +40,13 @@ pub enum Tolerance {
 #[derive(Clone, Debug)]
 pub enum Directive {
     Version,
-    Language(Language),
+    Language,
     Targets(Vec<TargetSpec>),
     Entry(String),
     Dispatch([u32; 3]),
     Pass { entry: String, workgroups: [u32; 3] },
+    Workgroup([u32; 3]),
+    Shared(u32),
     Buffer(Data),
     Expect(Data),
     Scalar { name: String, scalar: Option<Scalar>, value: String },
@@ -66,12 +68,15 @@ pub enum Origin {
     File(Span),
     /// Given beside the file, with this text.
     Set(String),
+    /// No line is at fault, but what the kernel declares. A binary has no place to show.
+    Kernel(Option<Span>),
 }
 
 impl Origin {
     pub fn error(&self, message: impl AsRef<str>) -> Diagnostic {
         match self {
             Self::File(span) => Diagnostic::error(message.as_ref()).at(*span),
+            Self::Kernel(span) => Diagnostic::error(message.as_ref()).at(*span),
             Self::Set(text) => Diagnostic::error(format!("--set '{}': {}", clip(text), message.as_ref())),
         }
     }
@@ -138,17 +143,16 @@ pub fn parse(text: &str) -> Result<Directive, String> {
                 ));
             }
         },
-        "language" if rest.eq_ignore_ascii_case("wgsl") => Directive::Language(Language::Wgsl),
-        "language" => return Err(format!("this version of kerf reads `wgsl`, and not `{}`", clip(rest))),
+        "language" => language::named(rest).map(|_| Directive::Language)?,
         "targets" if rest.is_empty() => return Err("`targets` needs at least one target".into()),
         "targets" => Directive::Targets(TargetSpec::parse_list(rest).map_err(|error| error.to_string())?),
-        "entry" => match split_word(rest) {
+        "entry" => match split_entry(rest) {
             (name, "") if !name.is_empty() => Directive::Entry(name.into()),
             _ => return Err("write `entry NAME`".into()),
         },
         "dispatch" => Directive::Dispatch(workgroups(rest, "dispatch X [Y [Z]]")?),
         "pass" => {
-            let (entry, counts) = split_word(rest);
+            let (entry, counts) = split_entry(rest);
             Directive::Pass { entry: entry.into(), workgroups: workgroups(counts, "pass ENTRY X [Y [Z]]")? }
         }
         "buffer" => Directive::Buffer(data(rest, &keyword)?),
@@ -171,8 +175,13 @@ pub fn parse(text: &str) -> Result<Directive, String> {
             }
             _ => return Err(format!("`timeout` takes a positive number of seconds, not `{}`", clip(rest))),
         },
-        "workgroup" => return Err("`workgroup` does not apply to WGSL, where `@workgroup_size` gives the size".into()),
-        "shared" => return Err("`shared` does not apply to WGSL, where `var<workgroup>` declares the memory".into()),
+        "workgroup" => {
+            Directive::Workgroup(counts(rest, "workgroup X [Y [Z]]", "a workgroup's size", limits::INVOCATIONS)?)
+        }
+        "shared" => {
+            let bytes = number::count(rest)?;
+            limits::SHARED_BYTES.check(bytes).map(|()| Directive::Shared(bytes as u32))?
+        }
         "texture" => return Err("this version of kerf has no textures".into()),
         "" => return Err("a directive must follow `kerf:`".into()),
         _ => return Err(format!("there is no directive `{}`{}", clip(&keyword), suggestion(&keyword, KEYWORDS))),
@@ -193,7 +202,16 @@ fn split_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
+/// A template's arguments may hold spaces.
+fn split_entry(text: &str) -> (&str, &str) {
+    text.rfind('>').map_or_else(|| split_word(text), |end| (&text[..=end], text[end + 1..].trim()))
+}
+
 fn workgroups(text: &str, form: &str) -> Result<[u32; 3], String> {
+    counts(text, form, "a count of workgroups", limits::WORKGROUPS_PER_AXIS)
+}
+
+fn counts(text: &str, form: &str, what: &str, limit: limits::Limit) -> Result<[u32; 3], String> {
     let words: Vec<&str> = text.split(values::is_separator).filter(|word| !word.is_empty()).collect();
     if !(1..=3).contains(&words.len()) {
         return Err(format!("write `{form}`"));
@@ -201,8 +219,8 @@ fn workgroups(text: &str, form: &str) -> Result<[u32; 3], String> {
     let mut counts = [1; 3];
     for (count, word) in counts.iter_mut().zip(words) {
         *count = match number::count(word)? {
-            0 => return Err("a count of workgroups must be at least 1".into()),
-            groups => limits::WORKGROUPS_PER_AXIS.check(groups).map(|()| groups as u32)?,
+            0 => return Err(format!("{what} must be at least 1")),
+            count => limit.check(count).map(|()| count as u32)?,
         };
     }
     Ok(counts)

@@ -1,6 +1,6 @@
-//! The data behind `file("...")`.
+//! The data behind `file("...")` and `#include`.
 
-use kerf_model::Scalar;
+use kerf_model::{Scalar, limits};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 /// Where a case's files come from. Errors are shown to the user.
@@ -8,6 +8,13 @@ pub trait Files {
     fn size(&self, name: &str) -> Result<u64, String>;
     /// The file's first `length` bytes.
     fn read(&self, name: &str, length: u64) -> Result<Vec<u8>, String>;
+
+    /// A header's bytes, or `None` if there is no such file.
+    fn header(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
+        let Ok(size) = self.size(name) else { return Ok(None) };
+        limits::SOURCE_BYTES.check(size)?;
+        self.read(name, size).map(Some)
+    }
 }
 
 /// For a case that does not come from this machine's disk.
@@ -20,6 +27,10 @@ impl Files for NoFiles {
 
     fn read(&self, name: &str, _: u64) -> Result<Vec<u8>, String> {
         self.size(name).map(|_| Vec::new())
+    }
+
+    fn header(&self, _: &str) -> Result<Option<Vec<u8>>, String> {
+        Err("this case has no files beside it; paste the header in, or let `kerf init -I FOLDER` do it".into())
     }
 }
 

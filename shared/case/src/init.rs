@@ -3,8 +3,9 @@
 use crate::directive::{self, Data, Directive, Line, Origin};
 use crate::generate::Run;
 use crate::path::Selection;
+use crate::setup::Binding;
 use crate::values::Item;
-use crate::{Case, CaseError, Files, NoFiles, defaults};
+use crate::{Case, CaseError, Files, Kernel, NoFiles, comment_marker, defaults, wgsl};
 use kerf_model::{Scalar, Type};
 
 /// A line with more values than this keeps its `random(...)`.
@@ -19,7 +20,7 @@ impl Case {
         if !has(&self, |line| matches!(line, Directive::Version)) {
             self.add(format!("version {}", crate::FORMAT_VERSION), &mut added)?;
         }
-        if let [first, _, ..] = &self.kernel.interface().entries[..]
+        if let [first, _, ..] = &self.kernel.entry_points()[..]
             && !has(&self, |line| matches!(line, Directive::Entry(_) | Directive::Pass { .. }))
         {
             self.add(format!("entry {}", first.name), &mut added)?;
@@ -27,28 +28,48 @@ impl Case {
         if !has(&self, |line| matches!(line, Directive::Dispatch(_) | Directive::Pass { .. })) {
             self.add("dispatch 1".into(), &mut added)?;
         }
-        let missing = self.missing_overrides(&self.dispatches()?, &self.constants()?).into_iter().map(|missing| {
-            format!(
-                "scalar {} {} = {}",
-                missing.name,
-                missing.scalar,
-                missing.scalar.decimal(missing.scalar.nearest(1.0))
-            )
-        });
-        for text in missing.collect::<Vec<_>>() {
+        for text in self.missing_overrides()? {
             self.add(text, &mut added)?;
         }
 
-        let dispatches = self.dispatches()?;
-        let default_length = defaults::runtime_length(self.most_invocations(&dispatches, &self.constants()?)?);
-        for variable in self.variables(&dispatches)?.iter().filter(|variable| variable.inputs.is_empty()) {
-            let length = variable.measure(default_length, files, &mut Vec::new())?.defaults.unwrap_or(default_length);
-            for data in defaults::lines(variable.resource, length) {
-                added.push(buffer_line(&variable.resource.ty, &data).map_err(CaseError::malformed)?);
+        let setup = self.setup()?;
+        let launches: Vec<_> = setup.passes.iter().filter_map(|pass| pass.launch.as_ref()).collect();
+        // One line speaks for all passes, so it is written only where they agree.
+        if let Some(launch) =
+            launches.first().filter(|it| launches.iter().all(|other| other.workgroup_size == it.workgroup_size))
+        {
+            if !has(&self, |line| matches!(line, Directive::Workgroup(_))) {
+                let axes = 1 + launch.workgroup_size.iter().rposition(|&size| size > 1).unwrap_or(0);
+                let sizes: Vec<String> = launch.workgroup_size[..axes].iter().map(u32::to_string).collect();
+                added.push(format!("workgroup {}", sizes.join(" ")));
+            }
+            let is_agreed =
+                launch.shared_bytes > 0 && launches.iter().all(|other| other.shared_bytes == launch.shared_bytes);
+            if is_agreed && !has(&self, |line| matches!(line, Directive::Shared(_))) {
+                added.push(format!("shared {}", launch.shared_bytes));
             }
         }
-        let line_end = if self.outline.job.source.contains("\r\n") { "\r\n" } else { "\n" };
-        Ok(added.iter().map(|text| format!("// kerf: {text}{line_end}")).chain([self.outline.job.source]).collect())
+        let variables = setup.variables()?;
+        for (at, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.inputs.is_empty()) {
+            let is_repeated = variables[..at].iter().any(|earlier| earlier.binding.name == variable.binding.name);
+            let length =
+                variable.measure(setup.default_length, files, &mut Vec::new())?.defaults.filter(|_| !is_repeated);
+            for data in length.map(|length| defaults::lines(variable.binding, length)).unwrap_or_default() {
+                added.push(data_line(variable.binding, &data).map_err(CaseError::malformed)?);
+            }
+        }
+        let (marker, line_end) =
+            (comment_marker(self.language()), if self.text.contains("\r\n") { "\r\n" } else { "\n" });
+        Ok(added.iter().map(|text| format!("{marker} kerf: {text}{line_end}")).collect::<String>() + &self.text)
+    }
+
+    /// A line for each override that needs a value.
+    fn missing_overrides(&self) -> Result<Vec<String>, CaseError> {
+        let Kernel::Wgsl(kernel) = &self.kernel else { return Ok(Vec::new()) };
+        let missing =
+            wgsl::missing_overrides(kernel.interface(), &self.dispatches()?, &self.constants(kernel.interface())?);
+        let one = |scalar: Scalar| scalar.decimal(scalar.nearest(1.0));
+        Ok(missing.iter().map(|it| format!("scalar {} {} = {}", it.name, it.scalar, one(it.scalar))).collect())
     }
 
     fn add(&mut self, text: String, added: &mut Vec<String>) -> Result<(), CaseError> {
@@ -59,7 +80,8 @@ impl Case {
     }
 }
 
-fn buffer_line(ty: &Type, data: &Data) -> Result<String, String> {
+fn data_line(binding: &Binding, data: &Data) -> Result<String, String> {
+    let (ty, keyword) = (&binding.ty, if binding.is_by_value() { "scalar" } else { "buffer" });
     let [item @ Item::Random { count, seed, range: Some((low, high)) }] = &data.items[..] else {
         unreachable!("a default is one `random` with a range");
     };
@@ -67,12 +89,12 @@ fn buffer_line(ty: &Type, data: &Data) -> Result<String, String> {
     // A type on a line without a path would mean raw bytes, which is the same only without padding.
     let name = if is_unpadded(ty, scalar) { format!("{} {scalar}", data.path) } else { data.path.to_string() };
     if *count > MOST_VALUES_SPELLED_OUT {
-        return Ok(format!("buffer {name} = random({count}, {seed}, {low}..{high})"));
+        return Ok(format!("{keyword} {name} = random({count}, {seed}, {low}..{high})"));
     }
     let mut run = Run::new(item, Some(scalar), &NoFiles)?;
     let values: Result<Vec<_>, _> =
         (0..*count).map(|index| run.value(index, scalar).map(|bits| scalar.decimal(bits))).collect();
-    Ok(format!("buffer {name} = {}", values?.join(" ")))
+    Ok(format!("{keyword} {name} = {}", values?.join(" ")))
 }
 
 fn is_unpadded(ty: &Type, scalar: Scalar) -> bool {

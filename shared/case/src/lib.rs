@@ -1,8 +1,11 @@
 //! Case files: a kernel with directives in its comments.
 //!
-//! [`Case::read`] parses the text, and [`Case::plan`] works out the [`Plan`]: the job that targets
+//! [`Case::open`] parses a file, and [`Case::plan`] works out the [`Plan`]: the job that targets
 //! run, and how to judge what they hand back. Sizes are added up and checked before any buffer is
 //! allocated.
+//!
+//! Only `wgsl` and `native` know a language. Each describes its kernel as a `Setup`, and values,
+//! defaults and `init` work from that.
 
 mod comments;
 mod contents;
@@ -12,28 +15,33 @@ mod error;
 mod files;
 mod generate;
 mod init;
+mod language;
 mod launch;
+mod native;
 mod number;
 mod path;
 mod plan;
+mod setup;
+mod size;
 mod values;
 mod variable;
+mod wgsl;
 
 pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
 pub use files::{Files, NoFiles};
+pub use language::{comment_marker, language_of_extension};
 pub use plan::{Expect, Output, Plan};
 
-use directive::{Directive, Line, Origin};
+use directive::{Line, Origin};
 use kerf_model::{Diagnostic, Language, limits};
-use kerf_reference::Kernel;
 
 /// The latest version of the case format that this release reads.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// A file's text. A byte order mark picks UTF-16, and is dropped.
+/// A file's text. A byte order mark picks UTF-16, and is dropped. Binary SPIR-V has none.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    if kerf_spirv::is_binary(bytes) { String::new() } else { encoding_rs::UTF_8.decode(bytes).0.into_owned() }
 }
 
 /// The kernel of a case's text, which is what the spans of diagnostics point into.
@@ -44,45 +52,78 @@ pub fn kernel_source(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\r\n")
 }
 
+/// What comes with a case beside its bytes.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Its file's.
+    pub extension: Option<&'a str>,
+    /// Directives that replace what the text says on the same subject.
+    pub sets: &'a [String],
+    /// `NAME` or `NAME=VALUE`, for a C-like source.
+    pub defines: &'a [String],
+    /// Where else its headers are, as paths for `files`.
+    pub include_folders: &'a [String],
+    pub files: &'a dyn Files,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { extension: None, sets: &[], defines: &[], include_folders: &[], files: &NoFiles }
+    }
+}
+
 pub struct Case {
-    /// The source, and what the directives say without a look at the kernel.
+    /// The source as targets get it, and what the directives say without a look at the kernel.
     outline: Plan,
+    /// What `init` adds directives to.
+    text: String,
     kernel: Kernel,
     lines: Vec<Line>,
     warnings: Vec<Diagnostic>,
 }
 
-impl Case {
-    /// Reads a case. `extension` is its file's, and each of `sets` is a directive that replaces
-    /// what the text says on the same subject.
-    pub fn read(text: &str, extension: Option<&str>, sets: &[String]) -> Result<Self, CaseError> {
-        limits::SOURCE_BYTES.check(text.len() as u64).map_err(CaseError::malformed)?;
-        let source = kernel_source(text);
-        let (comments, mut warnings) = comments::find_directives(&source)?;
-        let written = comments.into_iter().map(|span| (&source[span.range()], Origin::File(span)));
-        let given = sets.iter().map(|set| (comments::without_marker(set), Origin::Set(set.clone())));
-        let lines = directive::parse_all(written.chain(given))?;
-        let language = language(&lines, extension)?;
-        let outline = Plan::outline(language, &source, &lines)?;
-        let kernel = match kerf_reference::read_wgsl(&source) {
-            Ok(kernel) => kernel,
-            Err(error) => return Err(CaseError::of_kernel(error, outline)),
-        };
-        warnings.extend(kernel.breaches().iter().map(|breach| Diagnostic::warning(&breach.message).at(breach.span)));
-        Ok(Self { outline, kernel, lines, warnings })
-    }
+enum Kernel {
+    Wgsl(Box<kerf_reference::Kernel>),
+    Native(kerf_model::Exports),
 }
 
-fn language(lines: &[Line], extension: Option<&str>) -> Result<Language, CaseError> {
-    const OTHER_LANGUAGES: [&str; 10] = ["spv", "spvasm", "comp", "amber", "vkscript", "cu", "hip", "cl", "ptx", "ll"];
-    let named = lines.iter().rev().find_map(|line| match line.directive {
-        Directive::Language(language) => Some(language),
-        _ => None,
-    });
-    match (named, extension.map(str::to_ascii_lowercase)) {
-        (None, Some(extension)) if OTHER_LANGUAGES.contains(&extension.as_str()) => {
-            Err(CaseError::malformed(format!("this version of kerf reads WGSL, and not `.{extension}` files")))
+impl Case {
+    /// Reads a case that has no files beside it.
+    pub fn read(text: &str, extension: Option<&str>, sets: &[String]) -> Result<Self, CaseError> {
+        Self::open(text.as_bytes(), &Options { extension, sets, ..Options::default() })
+    }
+
+    /// Reads a file: text in any encoding that [`decode`] knows, or binary SPIR-V.
+    pub fn open(bytes: &[u8], options: &Options) -> Result<Self, CaseError> {
+        limits::SOURCE_BYTES.check(bytes.len() as u64).map_err(CaseError::malformed)?;
+        let text = kernel_source(&decode(bytes));
+        let language = language::detect(bytes, &text, options)?;
+        let comments = comments::read(&text, language)?;
+        let written = comments.directives.iter().map(|&span| (&text[span.range()], Origin::File(span)));
+        let given = options.sets.iter().map(|set| (comments::without_marker(set), Origin::Set(set.clone())));
+        let lines = directive::parse_all(written.chain(given))?;
+        let outline = Plan::outline(language, &comments.valid_source, &lines)?;
+        if native::dialect(language).is_none() && !(options.defines.is_empty() && options.include_folders.is_empty()) {
+            let message =
+                format!("`-D` and `-I` are for CUDA, HIP and OpenCL C, and this case is `{}`", language.name());
+            return Err(CaseError::malformed(message));
         }
-        _ => Ok(named.unwrap_or(Language::Wgsl)),
+        let kernel = match language {
+            Language::Wgsl => match kerf_reference::read_wgsl(&outline.job.source) {
+                Ok(kernel) => Kernel::Wgsl(Box::new(kernel)),
+                Err(error) => return Err(CaseError::of_kernel(error, outline)),
+            },
+            _ => Kernel::Native(kerf_model::Exports::default()),
+        };
+        let mut case = Self { outline, text, kernel, lines, warnings: comments.warnings };
+        if language.is_native() {
+            case.read_native(bytes, options)?;
+        }
+        Ok(case)
+    }
+
+    /// A directive as it is written in this case, for a message.
+    fn example(&self, directive: &str) -> String {
+        format!("`{} kerf: {directive}`", comment_marker(self.language()))
     }
 }

@@ -1,11 +1,11 @@
 //! From a case to the job that targets run and the rules that judge it.
 
 use crate::directive::{Directive, Line, in_force, only, select};
-use crate::launch::Dispatch;
+use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
-use crate::{Case, CaseError, Files, Tolerance, defaults};
-use kerf_model::{Constant, Diagnostic, Job, Language, Pass, Space, TargetSpec, Type, limits};
-use kerf_reference::ReadError;
+use crate::{Case, CaseError, Files, Kernel, Tolerance};
+use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Pass, TargetSpec, Type, limits};
+use std::collections::HashMap;
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 30.0;
 
@@ -44,8 +44,6 @@ pub struct Expect {
 
 /// A plan whose sizes are checked and whose buffers are yet to be made.
 struct Draft<'a> {
-    dispatches: Vec<Dispatch<'a>>,
-    constants: Vec<Constant>,
     variables: Vec<Variable<'a>>,
     measured: Vec<Measured<'a>>,
     warnings: Vec<Diagnostic>,
@@ -77,7 +75,8 @@ impl Plan {
             targets: in_force(targets).into_iter().flat_map(|(targets, _)| targets.clone()).collect(),
             repeat: repeat.map_or(1, |(count, _)| count),
             defaulted: Vec::new(),
-            breaks_a_rule: true,
+            // kerf cannot judge a native kernel, so a compiler's refusal always counts.
+            breaks_a_rule: !language.is_native(),
             may_vary: false,
             warnings: Vec::new(),
         })
@@ -85,85 +84,86 @@ impl Plan {
 }
 
 impl Case {
+    pub fn language(&self) -> Language {
+        self.outline.job.language
+    }
+
     pub fn targets(&self) -> &[TargetSpec] {
         &self.outline.targets
     }
 
     /// Finds every fault that [`Self::plan`] would, but for those in single values.
     pub fn check(&self, files: &dyn Files) -> Result<Vec<Diagnostic>, CaseError> {
-        self.measure(files).map(|draft| draft.warnings)
+        self.measure(&self.setup()?, files).map(|draft| draft.warnings)
     }
 
-    fn measure(&self, files: &dyn Files) -> Result<Draft<'_>, CaseError> {
-        let dispatches = self.dispatches()?;
-        if let Some((name, span)) = dispatches.iter().find_map(|dispatch| dispatch.entry.other_resource.as_ref()) {
-            let message = format!("`{name}` is not a buffer, and this version of kerf binds only buffers");
-            let error = ReadError::Unsupported(Diagnostic::error(message).at(*span));
-            return Err(CaseError::of_kernel(error, self.outline.clone()));
-        }
-        let constants = self.constants()?;
-        let default_length = defaults::runtime_length(self.most_invocations(&dispatches, &constants)?);
-        let variables = self.variables(&dispatches)?;
-        check_slots(&variables, &dispatches)?;
-
-        let mut warnings = self.warnings.clone();
+    fn measure<'a>(&self, setup: &'a Setup, files: &dyn Files) -> Result<Draft<'a>, CaseError> {
+        let variables = setup.variables()?;
+        let mut warnings = [&self.warnings[..], &setup.warnings].concat();
         let (mut measured, mut total) = (Vec::new(), 0u64);
         for variable in &variables {
-            let variable = variable.measure(default_length, files, &mut warnings)?;
+            let variable = variable.measure(setup.default_length, files, &mut warnings)?;
             total = total.saturating_add(variable.size);
             limits::BUFFER_BYTES.check(total).map_err(|cause| variable.origin.error(cause))?;
             measured.push(variable);
         }
-        Ok(Draft { dispatches, constants, variables, measured, warnings })
+        Ok(Draft { variables, measured, warnings })
     }
 
     pub fn plan(&self, files: &dyn Files) -> Result<Plan, CaseError> {
-        let Draft { dispatches, constants, variables, measured, warnings } = self.measure(files)?;
-        let generated = measured.into_iter().enumerate().map(|(index, variable)| variable.generate(index, files));
-        let (buffers, outputs): (Vec<_>, Vec<_>) = generated.collect::<Result<_, _>>()?;
-
-        let pass = |dispatch: &Dispatch| Pass {
-            entry: dispatch.entry.name.clone(),
-            workgroups: dispatch.workgroups,
-            launch: None,
-            buffers: (0..variables.len())
-                .filter(|&at| dispatch.entry.resources.contains(&variables[at].index))
-                .collect(),
-        };
-        let unfilled = variables.iter().filter(|variable| variable.inputs.is_empty());
-        let outline = self.outline.clone();
-        Ok(Plan {
-            job: Job { passes: dispatches.iter().map(pass).collect(), buffers, constants, ..outline.job },
-            outputs: outputs.into_iter().flatten().collect(),
-            defaulted: unfilled.map(|variable| variable.resource.name.clone()).collect(),
-            breaks_a_rule: !self.kernel.breaches().is_empty(),
-            may_vary: dispatches.iter().any(|dispatch| dispatch.entry.may_vary),
-            warnings,
-            ..outline
-        })
+        let setup = self.setup()?;
+        let Draft { variables, measured, warnings } = self.measure(&setup, files)?;
+        let mut plan =
+            Plan { breaks_a_rule: setup.breaks_a_rule, may_vary: setup.may_vary, warnings, ..self.outline.clone() };
+        let mut made = HashMap::new();
+        for (variable, measured) in variables.iter().zip(measured) {
+            if variable.inputs.is_empty()
+                && measured.defaults.is_some()
+                && !plan.defaulted.contains(&variable.binding.name)
+            {
+                plan.defaulted.push(variable.binding.name.clone());
+            }
+            let index = plan.job.buffers.len();
+            let (buffer, output) = measured.generate(index, files)?;
+            if variable.binding.is_by_value() {
+                made.insert(variable.index, Argument::Value(buffer.bytes));
+            } else {
+                made.insert(variable.index, Argument::Buffer(index));
+                plan.job.buffers.push(buffer);
+                plan.outputs.extend(output);
+            }
+        }
+        plan.job.passes = setup.passes.iter().map(|pass| with_job_indices(pass, &made)).collect();
+        plan.job.constants = setup.constants.clone();
+        Ok(plan)
     }
 
     /// The entry point and overrides of the first pass, for translating the kernel without running it.
     pub fn pipeline(&self) -> Result<(String, Vec<Constant>), CaseError> {
-        Ok((self.dispatches()?[0].entry.name.clone(), self.constants()?))
+        match &self.kernel {
+            Kernel::Wgsl(kernel) => {
+                let entry = &kernel.interface().entries[self.dispatches()?[0].entry];
+                Ok((entry.name.clone(), self.constants(kernel.interface())?))
+            }
+            Kernel::Native(_) => Ok((self.setup()?.passes.swap_remove(0).entry, Vec::new())),
+        }
     }
 }
 
-/// Each variable is a buffer of its own. Passes that mean one buffer by two names would not get it.
-fn check_slots(variables: &[Variable], dispatches: &[Dispatch]) -> Result<(), Diagnostic> {
-    let is_used =
-        |variable: &&Variable| dispatches.iter().any(|dispatch| dispatch.entry.resources.contains(&variable.index));
-    let mut bound: Vec<_> = variables.iter().filter(is_used).map(|variable| variable.resource).collect();
-    bound.retain(|resource| resource.space != Space::Immediate);
-    bound.sort_by_key(|resource| resource.slot);
-    match bound.windows(2).find(|pair| pair[0].slot == pair[1].slot) {
-        Some([first, second]) => {
-            let message = format!(
-                "the passes use both `{}` and `{}` at {}; give each buffer one variable",
-                first.name, second.name, first.slot
-            );
-            Err(Diagnostic::error(message).at(second.span))
-        }
-        _ => Ok(()),
-    }
+/// `made` has what became of each binding that the pass points to.
+fn with_job_indices(pass: &Pass, made: &HashMap<usize, Argument>) -> Pass {
+    let buffers = pass.buffers.iter().filter_map(|binding| match made.get(binding)? {
+        Argument::Buffer(index) => Some(*index),
+        _ => None,
+    });
+    let mut buffers: Vec<usize> = buffers.collect();
+    buffers.sort_unstable();
+    buffers.dedup();
+    let argument =
+        |argument: &Argument| if let Argument::Buffer(binding) = argument { &made[binding] } else { argument }.clone();
+    let launch = pass
+        .launch
+        .as_ref()
+        .map(|launch| Launch { arguments: launch.arguments.iter().map(argument).collect(), ..*launch });
+    Pass { entry: pass.entry.clone(), workgroups: pass.workgroups, buffers, launch }
 }

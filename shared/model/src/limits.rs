@@ -27,6 +27,9 @@ pub const BUFFER_BYTES: Limit = Limit { most: 512 * MIB, unit: "bytes of buffers
 pub const INVOCATIONS: Limit = Limit { most: 1 << 28, unit: "invocations" };
 /// WebGPU's guaranteed `maxComputeWorkgroupsPerDimension`.
 pub const WORKGROUPS_PER_AXIS: Limit = Limit { most: 65_535, unit: "workgroups along one axis" };
+/// What CUDA and HIP allow on every device.
+pub const BLOCK_THREADS: Limit = Limit { most: 1024, unit: "invocations in a workgroup" };
+pub const SHARED_BYTES: Limit = Limit { most: MIB, unit: "bytes of shared memory" };
 pub const PASSES: Limit = Limit { most: 1024, unit: "passes" };
 pub const REPEATS: Limit = Limit { most: 100_000, unit: "repeats" };
 pub const TIMEOUT_SECONDS: Limit = Limit { most: 3600, unit: "seconds of timeout" };

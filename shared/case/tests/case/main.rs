@@ -1,4 +1,5 @@
 mod frozen;
+mod native;
 mod refusals;
 mod spelling;
 mod values;

@@ -14,7 +14,7 @@ fn a_bad_directive_is_named() {
         ("bufer input u32 = 1", "did you mean `buffer`"),
         ("", "a directive must follow"),
         ("version 2", "format version 2"),
-        ("language cuda", "not `cuda`"),
+        ("language glsl", "no language `glsl`"),
         ("targets ref,vulkan", "white space"),
         ("entry mian", "did you mean `main`"),
         ("dispatch", "dispatch X"),
@@ -101,7 +101,7 @@ fn a_kernel_says_what_it_needs() {
     assert!(refusal(&format!("override n: u32;\n{}", entry("a"))).1.contains("// kerf: scalar n u32 = VALUE"));
     assert!(refusal(&format!("/* kerf: dispatch 2 */{KERNEL}")).1.contains("`//` comment"));
     assert_eq!(try_plan(&entry("a"), &[], &NoFiles).unwrap_err().fault, Fault::InvalidKernel);
-    assert!(Case::read(KERNEL, Some("CU"), &[]).err().unwrap().diagnostic.message.contains("not `.cu`"));
+    assert!(Case::read(KERNEL, Some("COMP"), &[]).err().unwrap().diagnostic.message.contains("not read `.comp`"));
 }
 
 #[test]

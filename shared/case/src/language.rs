@@ -1,0 +1,54 @@
+//! Which language a case is in.
+
+use crate::error::{clip, suggestion};
+use crate::{CaseError, Options, comments};
+use kerf_model::Language;
+
+/// Each language's extensions, which a `language` line may use too.
+const EXTENSIONS: [(Language, &[&str]); 7] = [
+    (Language::Wgsl, &["wgsl"]),
+    (Language::Cuda, &["cu", "cuh"]),
+    (Language::Hip, &["hip"]),
+    (Language::Opencl, &["cl"]),
+    (Language::Ptx, &["ptx"]),
+    (Language::Llvm, &["ll"]),
+    (Language::Spirv, &["spv", "spvasm"]),
+];
+const NOT_YET_READ: [&str; 4] = ["comp", "glsl", "amber", "vkscript"];
+
+/// `extension` comes without its dot, in any case.
+pub fn language_of_extension(extension: &str) -> Option<Language> {
+    let is_among = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(extension));
+    EXTENSIONS.iter().find(|(_, known)| is_among(known)).map(|(language, _)| *language)
+}
+
+/// What starts a comment that can hold a directive.
+pub fn comment_marker(language: Language) -> &'static str {
+    if matches!(language, Language::Llvm | Language::Spirv) { ";" } else { "//" }
+}
+
+pub fn named(name: &str) -> Result<Language, String> {
+    let all = EXTENSIONS.map(|(language, _)| language);
+    let found = all.into_iter().find(|language| language.name().eq_ignore_ascii_case(name));
+    found.or_else(|| language_of_extension(name)).ok_or_else(|| {
+        format!("this version of kerf has no language `{}`{}", clip(name), suggestion(name, all.map(Language::name)))
+    })
+}
+
+/// A `language` line decides, then the extension. The line is looked for in every style of
+/// comment, since the style depends on it.
+pub fn detect(bytes: &[u8], text: &str, options: &Options) -> Result<Language, CaseError> {
+    if kerf_spirv::is_binary(bytes) {
+        return Ok(Language::Spirv);
+    }
+    let written = text.lines().filter_map(comments::in_any_style);
+    let given = options.sets.iter().map(|set| comments::without_marker(set));
+    let stated = written.chain(given).filter_map(comments::language_name).filter_map(|name| named(name).ok());
+    let extension = options.extension.unwrap_or_default().to_ascii_lowercase();
+    match stated.last().or_else(|| language_of_extension(&extension)) {
+        None if NOT_YET_READ.contains(&extension.as_str()) => {
+            Err(CaseError::malformed(format!("this version of kerf does not read `.{extension}` files")))
+        }
+        language => Ok(language.unwrap_or(Language::Wgsl)),
+    }
+}

@@ -1,0 +1,122 @@
+//! Hands a case to the reader of its language.
+
+use crate::directive::{Directive, Line, select};
+use crate::{Case, CaseError, Kernel, Options, decode, kernel_source, launch};
+use kerf_model::{Diagnostic, Evidence, Exports, Language, Parameter, Passing, Signature, limits};
+use kerf_native::c::{self, Dialect};
+use kerf_spirv::Module;
+
+pub fn dialect(language: Language) -> Option<Dialect> {
+    match language {
+        Language::Cuda => Some(Dialect::Cuda),
+        Language::Hip => Some(Dialect::Hip),
+        Language::Opencl => Some(Dialect::Opencl),
+        _ => None,
+    }
+}
+
+impl Case {
+    /// Fills in the kernel, and the source or binary that targets get.
+    pub(crate) fn read_native(&mut self, bytes: &[u8], options: &Options) -> Result<(), CaseError> {
+        let exports = match (self.language(), dialect(self.language())) {
+            (_, Some(dialect)) => self.read_c(dialect, options)?,
+            (Language::Ptx, _) => kerf_native::read_ptx(&self.outline.job.source),
+            (Language::Llvm, _) => kerf_native::read_llvm(&self.outline.job.source),
+            _ => self.read_spirv(bytes, options)?,
+        };
+        self.kernel = Kernel::Native(exports);
+        if self.language() != Language::Spirv {
+            self.assume_unread_kernels();
+        }
+        let job = &self.outline.job;
+        limits::SOURCE_BYTES.check(job.source.len().max(job.binary.len()) as u64).map_err(CaseError::malformed)
+    }
+
+    fn read_c(&mut self, dialect: Dialect, options: &Options) -> Result<Exports, Diagnostic> {
+        let read_header = |path: &str| {
+            // A header may be a case too, whose directives must not become this one's.
+            let text = |bytes: Vec<u8>| kernel_source(&decode(&bytes)).replace("// kerf:", "// // kerf:");
+            Ok(options.files.header(path)?.map(text))
+        };
+        let Options { defines, include_folders, .. } = *options;
+        let entries: Vec<&str> = select(&self.lines, entry_name).map(|(name, _)| name).collect();
+        let request = c::Request { dialect, defines, include_folders, read_header: &read_header, entries: &entries };
+        let reading = c::read(&self.outline.job.source, &request)?;
+        self.outline.job.source = reading.device_source;
+        if !(defines.is_empty() && include_folders.is_empty()) {
+            self.text = reading.frozen;
+        }
+        Ok(reading.exports)
+    }
+
+    fn read_spirv(&mut self, bytes: &[u8], options: &Options) -> Result<Exports, Diagnostic> {
+        let is_damaged = bytes.contains(&0) && options.extension.is_some_and(|it| it.eq_ignore_ascii_case("spv"));
+        let is_binary = kerf_spirv::is_binary(bytes) || is_damaged;
+        let module = if is_binary { Module::load(bytes) } else { Module::assemble(&self.outline.job.source) }?;
+        if let Some(instruction) = module.vulkan_evidence() {
+            let message = "this is SPIR-V for Vulkan, and this version of kerf reads only SPIR-V for OpenCL, \
+                           whose entry points have the `Kernel` execution model";
+            return Err(Diagnostic::error(message).at(instruction.span));
+        }
+        if is_binary {
+            self.text = format!("; kerf: language spirv\n{module}");
+        }
+        self.outline.job.binary = module.bytes();
+        Ok(module.exports())
+    }
+
+    /// A kernel that the case names and the text mentions may be there although the reader missed
+    /// it. The directives then say what its parameters are.
+    fn assume_unread_kernels(&mut self) {
+        let entries = self.kernel.entry_points();
+        let code: Vec<_> = c::lexer::tokens(&self.outline.job.source);
+        let is_mentioned = |name: &str| {
+            let last = name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default().trim();
+            // A plain kernel that is given template arguments was not missed.
+            dialect(self.language()).is_some()
+                && code.iter().any(|token| token.is(last))
+                && (!name.contains('<') || !entries.iter().any(|entry| entry.name == last))
+        };
+        let mut unread: Vec<_> = select(&self.lines, entry_name).collect();
+        unread.retain(|(name, _)| {
+            launch::matching(&entries, name).is_empty() && (entries.is_empty() || is_mentioned(name))
+        });
+        let Kernel::Native(exports) = &mut self.kernel else { return };
+        for (name, origin) in unread {
+            if exports.kernels.iter().all(|kernel| kernel.name != name) {
+                let message = format!(
+                    "kerf cannot read a kernel `{name}`, and takes its parameters from the directives, in order"
+                );
+                exports.warnings.push(origin.warning(message));
+                exports.kernels.push(Signature {
+                    name: name.into(),
+                    parameters: stated_parameters(&self.lines),
+                    ..Signature::default()
+                });
+                exports.may_vary = true;
+            }
+        }
+    }
+}
+
+fn entry_name(directive: &Directive) -> Option<&str> {
+    if let Directive::Entry(name) | Directive::Pass { entry: name, .. } = directive { Some(name) } else { None }
+}
+
+fn stated_parameters(lines: &[Line]) -> Vec<Parameter> {
+    let mut names: Vec<&str> = Vec::new();
+    for name in lines.iter().filter_map(|line| super::bind::subject(&line.directive)) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.sort_by_key(|name| name.parse::<usize>().unwrap_or(usize::MAX));
+    let parameter = |name: &str| Parameter {
+        name: Some(name.into()),
+        alias: None,
+        span: None,
+        passing: Passing::Unknown,
+        evidence: Evidence::Guessed,
+    };
+    names.into_iter().map(parameter).collect()
+}

@@ -1,0 +1,136 @@
+//! How a case applies to a WGSL kernel: its variables, its overrides and its workgroup size.
+
+use crate::directive::{Directive, only};
+use crate::error::{clip, suggestion};
+use crate::launch::Dispatch;
+use crate::setup::{self, Binding, Role, Setup};
+use crate::{Case, CaseError, number};
+use kerf_model::{Constant, Diagnostic, Entry, Interface, Override, Pass, Space};
+use kerf_reference::{Kernel, ReadError};
+use std::collections::HashMap;
+
+impl Case {
+    pub(crate) fn wgsl_setup(&self, kernel: &Kernel) -> Result<Setup<'_>, CaseError> {
+        for line in &self.lines {
+            let message = match line.directive {
+                Directive::Workgroup(_) => "`workgroup` does not apply to WGSL, where `@workgroup_size` gives the size",
+                Directive::Shared(_) => "`shared` does not apply to WGSL, where `var<workgroup>` declares the memory",
+                _ => continue,
+            };
+            return Err(line.origin.error(message).into());
+        }
+        let (interface, dispatches) = (kernel.interface(), self.dispatches()?);
+        let entries: Vec<&Entry> = dispatches.iter().map(|dispatch| &interface.entries[dispatch.entry]).collect();
+        if let Some((name, span)) = entries.iter().find_map(|entry| entry.other_resource.as_ref()) {
+            let message = format!("`{name}` is not a buffer, and this version of kerf binds only buffers");
+            let error = ReadError::Unsupported(Diagnostic::error(message).at(*span));
+            return Err(CaseError::of_kernel(error, self.outline.clone()));
+        }
+        let constants = self.constants(interface)?;
+        if let Some(Override { name, scalar, span, .. }) = missing_overrides(interface, &dispatches, &constants).first()
+        {
+            let example = self.example(&format!("scalar {name} {scalar} = VALUE"));
+            return Err(Diagnostic::error(format!("the override `{name}` has no default; add {example}"))
+                .at(*span)
+                .into());
+        }
+        let sizes: Result<Vec<_>, _> =
+            entries.iter().map(|entry| kernel.workgroup_size(&entry.name, &constants)).collect();
+        let passes = dispatches.iter().zip(&entries).map(|(dispatch, entry)| Pass {
+            entry: entry.name.clone(),
+            workgroups: dispatch.workgroups,
+            buffers: entry.resources.clone(),
+            launch: None,
+        });
+        Ok(Setup {
+            default_length: setup::default_length(&dispatches, &sizes?)?,
+            passes: passes.collect(),
+            bindings: bindings(interface, &entries)?,
+            lines: self.lines.as_slice().into(),
+            constants,
+            breaks_a_rule: !kernel.breaches().is_empty(),
+            may_vary: entries.iter().any(|entry| entry.may_vary),
+            warnings: kernel
+                .breaches()
+                .iter()
+                .map(|breach| Diagnostic::warning(&breach.message).at(breach.span))
+                .collect(),
+        })
+    }
+
+    /// The overrides that `scalar` lines set.
+    pub(crate) fn constants(&self, interface: &Interface) -> Result<Vec<Constant>, Diagnostic> {
+        let overrides = &interface.overrides;
+        let mut lines = vec![Vec::new(); overrides.len()];
+        for line in &self.lines {
+            let Directive::Scalar { name, scalar, value } = &line.directive else { continue };
+            let is_named = |known: &Override| known.name == *name || known.id.is_some_and(|id| name.parse() == Ok(id));
+            let index = overrides.iter().position(is_named).ok_or_else(|| {
+                let hint = suggestion(name, overrides.iter().map(|known| known.name.as_str()));
+                line.origin.error(format!("the kernel has no override `{}`{hint}", clip(name)))
+            })?;
+            lines[index].push(((*scalar, value), &line.origin));
+        }
+        let mut constants = Vec::new();
+        for (Override { name, id, scalar, .. }, lines) in overrides.iter().zip(lines) {
+            let Some(((named, value), origin)) = only(&format!("scalar {name}"), lines)? else { continue };
+            if let Some(named) = named.filter(|named| named != scalar) {
+                return Err(origin.error(format!("the override `{name}` is {scalar}, not {named}")));
+            }
+            let bits = number::bits(value, *scalar).map_err(|cause| origin.error(cause))?;
+            if !scalar.to_f64(bits).is_finite() {
+                return Err(origin.error("an override must be finite"));
+            }
+            constants.push(Constant { name: name.clone(), id: *id, scalar: *scalar, bits });
+        }
+        Ok(constants)
+    }
+}
+
+/// The overrides that the dispatches need and that have no value.
+pub fn missing_overrides<'a>(
+    interface: &'a Interface,
+    dispatches: &[Dispatch],
+    constants: &[Constant],
+) -> Vec<&'a Override> {
+    let overrides = interface.overrides.iter().enumerate();
+    let used = overrides.filter(|(index, _)| {
+        dispatches.iter().any(|dispatch| interface.entries[dispatch.entry].overrides.contains(index))
+    });
+    let is_set = |known: &Override| known.has_default || constants.iter().any(|constant| constant.name == known.name);
+    used.map(|(_, known)| known).filter(|known| !is_set(known)).collect()
+}
+
+fn bindings(interface: &Interface, entries: &[&Entry]) -> Result<Vec<Binding>, Diagnostic> {
+    let resources = interface.resources.iter().map(|resource| Binding {
+        name: resource.name.clone(),
+        alias: None,
+        span: Some(resource.span),
+        slot: resource.slot,
+        space: resource.space,
+        ty: resource.ty.clone(),
+        role: Role::Resource,
+        encodings: Vec::new(),
+        is_used: false,
+    });
+    let mut bindings: Vec<Binding> = resources.collect();
+    entries.iter().flat_map(|entry| &entry.resources).for_each(|&index| bindings[index].is_used = true);
+    // Entry points may give one slot different variables; the one in use has the slot's name.
+    let mut owners = HashMap::new();
+    for (index, binding) in bindings.iter().enumerate().filter(|(_, binding)| binding.space != Space::Immediate) {
+        match owners.get(&binding.slot).map(|&owner: &usize| &bindings[owner]).filter(|owner| owner.is_used) {
+            // Each variable is a buffer of its own. Passes that mean one buffer by two names would not get it.
+            Some(first) if binding.is_used => {
+                let message = format!(
+                    "the passes use both `{}` and `{}` at {}; give each buffer one variable",
+                    first.name, binding.name, first.slot
+                );
+                return Err(Diagnostic::error(message).at(binding.span));
+            }
+            Some(_) => {}
+            None => _ = owners.insert(binding.slot, index),
+        }
+    }
+    owners.into_iter().for_each(|(slot, index)| bindings[index].alias = Some(slot.to_string()));
+    Ok(bindings)
+}
