@@ -67,7 +67,7 @@ pub enum Feature {
     F16,
     F64,
     Int64Atomics,
-    /// The built-in values, ballots and `subgroupBroadcastFirst`.
+    /// The built-in values, ballots and the subgroup barrier.
     Subgroups,
     SubgroupShuffles,
     SubgroupArithmetic,

@@ -92,12 +92,8 @@ impl Writer<'_, '_> {
             Statement::Break => "break;".to_owned(),
             Statement::Continue => "continue;".to_owned(),
             Statement::Return { value: Some(value) } => format!("return {};", self.expression(value)),
-            _ => match &self.function.result {
-                // Valid WGSL never gets here, but a C compiler cannot always tell.
-                Some(result) => format!("return {};", self.library().zero(result.ty)),
-                None if !span.is_defined() => return,
-                None => "return;".to_owned(),
-            },
+            _ if is_implied_return(statement, span) => return,
+            _ => "return;".to_owned(),
         };
         for frame in self.frames.iter().rev() {
             match (frame, statement) {

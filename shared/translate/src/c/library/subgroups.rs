@@ -123,9 +123,14 @@ impl Library<'_> {
 
     pub fn broadcast_first(&mut self, value: Value) -> Code {
         let arguments = self.with_lanes(&[value]);
+        self.need(Feature::SubgroupShuffles);
         let first = self.across_lanes("subgroup_broadcast_first", &arguments, |this, it| {
             if this.dialect == Dialect::OpenCl {
-                return "return sub_group_broadcast_first(a);".to_owned();
+                // PoCL lists the ballot extension, but lacks its `sub_group_broadcast_first`.
+                return "const uint4 votes = sub_group_ballot(1);\n\
+                        const uint4 gap = popcount(~votes & (votes - 1u));\n\
+                        const uint at = votes.x ? gap.x : votes.y ? 32u + gap.y : votes.z ? 64u + gap.z : 96u + gap.w;\n\
+                        return sub_group_shuffle(a, at);".to_owned();
             }
             let (rest, lowest) = this.active_lanes(it);
             format!("const {rest};\nreturn {};", this.read_lane(it, lowest))
