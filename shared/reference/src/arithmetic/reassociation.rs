@@ -68,7 +68,10 @@ pub fn sum(format: Format, result: Value, a: (f64, Mark), b: (f64, Mark)) -> Val
         Terms { lowest_bit: left.lowest_bit.min(right.lowest_bit), magnitude: left.magnitude + right.magnitude };
     let notes = a.1.note() | b.1.note();
     let note = terms.note(a.0 + b.0) | notes & (IS_PRODUCT | HAS_EXTREME_FACTOR);
-    Value { mark: result.mark.noting(note), ..result }.doubted_if(notes & IS_SUM != 0 && !terms.fit(format))
+    // `a * c + b * c` may become `(a + b) * c`, whose sum can leave the normal range whatever `c` is.
+    let factors_badly = a.1.note() & b.1.note() & IS_PRODUCT != 0 && notes & HAS_EXTREME_FACTOR != 0;
+    let reorders = factors_badly || (notes & IS_SUM != 0 && !terms.fit(format));
+    Value { mark: result.mark.noting(note), ..result }.doubted_if(reorders)
 }
 
 #[inline(always)]

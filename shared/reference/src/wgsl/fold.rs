@@ -58,6 +58,10 @@ impl Folder {
         let (x, y) = (ty.integer(a), ty.integer(b));
         let is_abstract_integer = self.is_abstract && ty == Scalar::I64;
         let does_not_fit = || format!("{} does not fit in `{}`", ty.decimal(a), name(to));
+        // The one function that the host defines beyond WGSL's domain for it.
+        if op == Op::Pow && ty.to_f64(a) < 0.0 {
+            return Some("the base of `pow` is negative".into());
+        }
         if to.is_float() {
             return match to.to_f64(result) {
                 number if number.is_finite() => None,

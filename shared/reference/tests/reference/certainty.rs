@@ -41,6 +41,23 @@ fn a_float_is_certain_only_if_every_target_must_compute_it() {
 }
 
 #[test]
+fn products_are_doubtful_if_their_sum_overflows_once_it_is_factored() {
+    for (expression, expected) in [
+        ("huge * quarter + huge * quarter", "r"),
+        ("mix(huge, -huge, zero)", "r"),
+        ("f32(half * f16(zero) + half * f16(zero)) + 1", "r"),
+        ("huge * quarter + 0x1p125", "."),
+        ("mix(3, -5, quarter)", "."),
+    ] {
+        let text = format!(
+            "let zero = f32(input[0]); let quarter = 0.25f; let huge = 0x1p127f; let half = 65504h;
+            output[0] = bitcast<u32>({expression});"
+        );
+        assert_eq!(picture(&run_body(1, &text), "output", 1), expected, "{expression}");
+    }
+}
+
+#[test]
 fn doubt_reaches_whatever_a_branch_or_an_address_could_change() {
     for (text, expected) in [
         ("var x = 1u; var y = 2u; if open { x = 5; } output[0] = x; output[1] = y;", "r.."),

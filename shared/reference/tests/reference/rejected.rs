@@ -31,6 +31,7 @@ fn bad_statements_and_expressions_name_their_cause() {
         ("const a = 0x7fffffffffffffff + 1;", "overflows `AbstractInt`"),
         ("const a = (-2147483647i - 1) / -1;", "overflows `i32`"),
         ("const a = sqrt(-1.0);", "not a number"),
+        ("const a = pow(vec2(2, -2), vec2(2));", "`pow` is negative"),
         ("const a = 1.0 / 0;", "infinite"),
         ("const a = pack2x16float(vec2(1e6));", "does not fit in `f16`"),
         ("const a = 1i << 31;", "shift overflows"),

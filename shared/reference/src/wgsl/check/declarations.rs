@@ -54,6 +54,12 @@ impl Checker<'_> {
         declaration: &Declaration,
         span: Span,
     ) -> Result<(Ty, Option<ExprId>)> {
+        if let DeclarationKind::Var(Some((space, access))) = declaration.kind {
+            self.check_not_hidden(&space.to_string(), "an address space", span);
+            if let Some(access) = access {
+                self.check_not_hidden(&access.to_string(), "an access mode", span);
+            }
+        }
         let declared = declaration.ty.as_ref().map(|ty| self.specifier(ty, span)).transpose()?;
         let value = match (&declaration.initializer, declared) {
             (Some(node), Some(ty)) => self.value_of_type(node, ty)?,

@@ -101,6 +101,7 @@ impl Checker<'_> {
         self.usable(prim, span)?;
         // A compiler may round a decimal either way. A hexadecimal float is exact, and does not parse here.
         let written = self.source[span.range()].strip_suffix(['f', 'h']).and_then(|digits| digits.parse::<f64>().ok());
+        self.check_in_range(written.unwrap_or(0.0), prim.scalar(), span);
         let mark = if written.is_some_and(|written| written != prim.scalar().to_f64(bits)) {
             Mark::ROUNDING
         } else {

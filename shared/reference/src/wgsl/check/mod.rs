@@ -49,6 +49,8 @@ struct Checker<'a> {
     source: &'a str,
     module: Module,
     items: HashMap<String, Item>,
+    /// Those that are not in `items` yet, too.
+    global_names: HashSet<String>,
     enabled: Vec<&'static str>,
     required: Vec<&'static str>,
     /// A name that is not known may then be one that the extension brings.
@@ -74,6 +76,7 @@ struct Checker<'a> {
 
 pub fn check(source: &str, unit: &TranslationUnit, breaches: Vec<Diagnostic>) -> Result<Module> {
     let mut checker = Checker { source, module: Module { breaches, ..Module::default() }, ..Checker::default() };
+    checker.global_names = unit.global_declarations.iter().filter_map(|node| order::name_of(node)).collect();
     checker.directives(&unit.global_directives)?;
     for (node, uses) in order::sort(&unit.global_declarations)? {
         let start = checker.module.exprs.len() as u32;

@@ -52,7 +52,7 @@ pub fn sort(nodes: &[GlobalDeclarationNode]) -> Result<Vec<(&GlobalDeclarationNo
     Ok(sorted)
 }
 
-fn name_of(declaration: &GlobalDeclaration) -> Option<String> {
+pub fn name_of(declaration: &GlobalDeclaration) -> Option<String> {
     match declaration {
         GlobalDeclaration::Declaration(Declaration { ident, .. })
         | GlobalDeclaration::TypeAlias(TypeAlias { ident, .. })

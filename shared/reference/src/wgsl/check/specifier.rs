@@ -190,10 +190,14 @@ impl Checker<'_> {
     fn enumerant<T>(&mut self, node: &ExpressionNode, what: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T> {
         let (word, span) = (attributes::word(node).unwrap_or_default(), span_of(node));
         let Some(enumerant) = parse(&word) else { reject!(span, "expected {what}") };
-        if self.lookup(&word, span)?.is_some() {
+        self.check_not_hidden(&word, what, span);
+        Ok(enumerant)
+    }
+
+    pub(super) fn check_not_hidden(&mut self, word: &str, what: &str, span: Span) {
+        if self.global_names.contains(word) || self.scopes.find(word).is_some() {
             self.breach(span, format!("`{word}` is hidden by a declaration, and is no longer {what} here"));
         }
-        Ok(enumerant)
     }
 
     #[inline(never)]

@@ -1,14 +1,15 @@
 //! Adds expressions to the module: loading, converting and folding them on the way.
 
 use super::Checker;
-use crate::arithmetic::Value;
+use crate::arithmetic::{Format, Value};
 use crate::error::{Result, invalid, reject, within};
+use crate::ir::Op;
 use crate::limits;
-use crate::wgsl::expand::Operation;
+use crate::wgsl::expand::{Operation, Packing};
 use crate::wgsl::fold;
 use crate::wgsl::tree::{Constant, Expr, ExprId, Kind, Root, Time};
 use crate::wgsl::types::{Count, Prim, Ty};
-use kerf_model::Span;
+use kerf_model::{Scalar, Span};
 use wgsl_parse::syntax::ExpressionNode;
 
 impl Checker<'_> {
@@ -73,6 +74,16 @@ impl Checker<'_> {
         }
         let operands: Vec<_> = operands.into_iter().filter_map(|(ty, constant)| Some((ty, constant?))).collect();
         let folded = checked.and_then(|()| fold::evaluate(types, &kind, ty, &operands));
+        let narrowed = match kind {
+            Kind::Pure(Operation::Each(Op::Convert(to))) => Some(to),
+            Kind::Pure(Operation::QuantizeToF16 | Operation::Pack(Packing::Halves)) => Some(Scalar::F16),
+            _ => None,
+        };
+        if let Some(to) = narrowed {
+            let from = operands[0].0.prim().map_or(to, Prim::scalar);
+            let most = operands[0].1.iter().map(|value| from.to_f64(value.bits).abs()).fold(0.0, f64::max);
+            self.check_in_range(most, to, span);
+        }
         self.folded(folded, ty, span)
     }
 
@@ -89,6 +100,13 @@ impl Checker<'_> {
             }
             Err(_) if self.unevaluated => self.zero(ty, span),
             Err(why) => Err(invalid(span, why)),
+        }
+    }
+
+    /// Just beyond a float's range, a compiler may round to its largest number, or to infinity and refuse.
+    pub(super) fn check_in_range(&mut self, number: f64, to: Scalar, span: Span) {
+        if to.is_float() && number.abs() > Format::of(to).largest() && !self.unevaluated {
+            self.breach(span, format!("this is beyond the largest `{to}`, and a compiler need not round it to that"));
         }
     }
 
@@ -140,6 +158,11 @@ impl Checker<'_> {
             return Ok(self.push(Kind::Constant(known.clone()), &[], to, span, Time::Const));
         }
         self.budget_constant(to, span)?;
+        for ((value, from), to) in
+            constant.iter().zip(self.module.types.numbers(from)).zip(self.module.types.numbers(to))
+        {
+            self.check_in_range(from.1.scalar().to_f64(value.bits), to.1.scalar(), span);
+        }
         let converted = fold::convert(&self.module.types, &constant, from, to);
         if let (Ok(converted), Ty::Array(_)) = (&converted, to) {
             self.conversions.insert(key, converted.clone());
