@@ -43,9 +43,9 @@ pub fn detect(bytes: &[u8], text: &str, options: &Options) -> Result<Language, C
     }
     let written = text.lines().filter_map(comments::in_any_style);
     let given = options.sets.iter().map(|set| comments::without_marker(set));
-    let stated = written.chain(given).filter_map(comments::language_name).filter_map(|name| named(name).ok());
+    let mut stated = written.chain(given).filter_map(comments::language_name).filter_map(|name| named(name).ok());
     let extension = options.extension.unwrap_or_default().to_ascii_lowercase();
-    match stated.last().or_else(|| language_of_extension(&extension)) {
+    match stated.next_back().or_else(|| language_of_extension(&extension)) {
         None if NOT_YET_READ.contains(&extension.as_str()) => {
             Err(CaseError::malformed(format!("this version of kerf does not read `.{extension}` files")))
         }

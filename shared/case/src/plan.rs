@@ -19,8 +19,8 @@ pub struct Plan {
     pub repeat: u32,
     /// The buffers that no directive fills.
     pub defaulted: Vec<String>,
-    /// Whether the kernel breaks a rule of its language, so that a compiler may rightly refuse it.
-    pub breaks_a_rule: bool,
+    /// Whether the kernel breaks a rule of its language or uses an optional part of it.
+    pub may_be_refused: bool,
     /// Whether floats or atomics could make two correct targets differ.
     pub may_vary: bool,
     pub warnings: Vec<Diagnostic>,
@@ -76,7 +76,7 @@ impl Plan {
             repeat: repeat.map_or(1, |(count, _)| count),
             defaulted: Vec::new(),
             // kerf cannot judge a native kernel, so a compiler's refusal always counts.
-            breaks_a_rule: !language.is_native(),
+            may_be_refused: !language.is_native(),
             may_vary: false,
             warnings: Vec::new(),
         })
@@ -114,7 +114,7 @@ impl Case {
         let setup = self.setup()?;
         let Draft { variables, measured, warnings } = self.measure(&setup, files)?;
         let mut plan =
-            Plan { breaks_a_rule: setup.breaks_a_rule, may_vary: setup.may_vary, warnings, ..self.outline.clone() };
+            Plan { may_be_refused: setup.may_be_refused, may_vary: setup.may_vary, warnings, ..self.outline.clone() };
         let mut made = HashMap::new();
         for (variable, measured) in variables.iter().zip(measured) {
             if variable.inputs.is_empty()

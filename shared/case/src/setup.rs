@@ -15,7 +15,7 @@ pub struct Setup<'a> {
     pub constants: Vec<Constant>,
     /// Of a runtime-sized array that no line fills.
     pub default_length: u64,
-    pub breaks_a_rule: bool,
+    pub may_be_refused: bool,
     pub may_vary: bool,
     pub warnings: Vec<Diagnostic>,
 }

@@ -48,7 +48,7 @@ impl Case {
             bindings: bindings(interface, &entries)?,
             lines: self.lines.as_slice().into(),
             constants,
-            breaks_a_rule: !kernel.breaches().is_empty(),
+            may_be_refused: !kernel.breaches().is_empty() || !kernel.language_extensions().is_empty(),
             may_vary: entries.iter().any(|entry| entry.may_vary),
             warnings: kernel
                 .breaches()

@@ -113,7 +113,8 @@ fn operand(
         OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => Operand::Id(word),
         OperandKind::LiteralString => {
             let (bytes, count) = literal::string_of(&words[at..]).ok_or("has a string that does not end")?;
-            return Ok(String::from_utf8(bytes).ok().map(|text| (Operand::String(text), count)));
+            let is_exact = |text: &String| literal::words_of(text) == words[at..at + count];
+            return Ok(String::from_utf8(bytes).ok().filter(is_exact).map(|text| (Operand::String(text), count)));
         }
         OperandKind::LiteralFloat => Operand::Number(NumberType::F32, word.into()),
         OperandKind::LiteralContextDependentNumber => {
@@ -176,12 +177,11 @@ fn check_structure(
     if let Some(index) = open_function {
         return Err((index, "has no `OpFunctionEnd`".into()));
     }
-    // An unknown instruction may define any id.
-    if instructions.iter().any(|instruction| instruction.op.is_none()) {
-        return Ok(());
-    }
+    // An unknown instruction may define any id within the bound.
+    let has_unknown = instructions.iter().any(|instruction| instruction.op.is_none());
+    let is_defined = |id: &u32| defined.contains(id) || has_unknown && (1..bound).contains(id);
     let undefined = instructions.iter().enumerate().find_map(|(index, instruction)| {
-        let id = instruction.ids().find(|id| !defined.contains(id))?;
+        let id = instruction.ids().find(|id| !is_defined(id))?;
         Some((index, format!("uses {}, which nothing defines", spell(id))))
     });
     undefined.map_or(Ok(()), Err)

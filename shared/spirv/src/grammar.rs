@@ -59,7 +59,8 @@ macro_rules! enumerations {
                     is_mask: true,
                     find: |name| {
                         let mut flags = spirv::$mask::all().iter_names();
-                        flags.find(|(known, _)| known.replace('_', "").eq_ignore_ascii_case(name)).map(|(_, bit)| bit.bits())
+                        let found = flags.find(|(known, _)| known.replace('_', "").eq_ignore_ascii_case(name));
+                        found.map(|(_, bit)| bit.bits())
                     },
                     operand: |word| spirv::$mask::from_bits(word).map(dr::Operand::$mask),
                 },)*

@@ -90,7 +90,7 @@ fn a_binary_loads_in_either_byte_order_and_a_cut_names_its_instruction() {
     let swapped: Vec<u8> = module.words().iter().flat_map(|word| word.to_be_bytes()).collect();
     assert_eq!(Module::load(&swapped).unwrap().words(), module.words());
     let error = Module::load(&swapped[..swapped.len() - 12]).unwrap_err().message;
-    assert!(error.contains("instruction 32 at byte") && error.contains("`OpStore` is cut short"), "{error}");
+    assert!(error.contains("instruction 31 at byte") && error.contains("`OpStore` is cut short"), "{error}");
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Bound {
                 let mentions = of(&name);
                 if let (Passing::Opaque(what), true) = (&parameter.passing, mentions.is_empty()) {
                     let message = format!(
-                        "the parameter `{name}` is {what}, and this version of kerf passes only buffers and plain values"
+                        "the parameter `{name}` is {what}, and this version of kerf passes only buffers and numbers"
                     );
                     let mut remainder = case.outline.clone();
                     remainder.job.source.clone_from(&case.text);

@@ -55,7 +55,7 @@ impl Case {
             bindings: bound.bindings,
             lines: bound.lines.into(),
             constants: Vec::new(),
-            breaks_a_rule: false,
+            may_be_refused: false,
             may_vary: exports.may_vary,
             warnings: [exports.warnings.clone(), bound.warnings].concat(),
         })

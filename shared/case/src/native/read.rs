@@ -5,6 +5,7 @@ use crate::{Case, CaseError, Kernel, Options, decode, kernel_source, launch};
 use kerf_model::{Diagnostic, Evidence, Exports, Language, Parameter, Passing, Signature, limits};
 use kerf_native::c::{self, Dialect};
 use kerf_spirv::Module;
+use std::collections::HashSet;
 
 pub fn dialect(language: Language) -> Option<Dialect> {
     match language {
@@ -69,12 +70,11 @@ impl Case {
     /// it. The directives then say what its parameters are.
     fn assume_unread_kernels(&mut self) {
         let entries = self.kernel.entry_points();
-        let code: Vec<_> = c::lexer::tokens(&self.outline.job.source);
         let is_mentioned = |name: &str| {
             let last = name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default().trim();
             // A plain kernel that is given template arguments was not missed.
             dialect(self.language()).is_some()
-                && code.iter().any(|token| token.is(last))
+                && c::lexer::scan(&self.outline.job.source).any(|token| token.is(last))
                 && (!name.contains('<') || !entries.iter().any(|entry| entry.name == last))
         };
         let mut unread: Vec<_> = select(&self.lines, entry_name).collect();
@@ -104,12 +104,9 @@ fn entry_name(directive: &Directive) -> Option<&str> {
 }
 
 fn stated_parameters(lines: &[Line]) -> Vec<Parameter> {
-    let mut names: Vec<&str> = Vec::new();
-    for name in lines.iter().filter_map(|line| super::bind::subject(&line.directive)) {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
+    let mut seen = HashSet::new();
+    let mut names: Vec<&str> = lines.iter().filter_map(|line| super::bind::subject(&line.directive)).collect();
+    names.retain(|name| seen.insert(*name));
     names.sort_by_key(|name| name.parse::<usize>().unwrap_or(usize::MAX));
     let parameter = |name: &str| Parameter {
         name: Some(name.into()),

@@ -68,9 +68,9 @@ fn a_kernel_that_cannot_be_read_still_goes_to_the_compiler() {
     let broken = "__global void k(int n, float* p) {";
     let plan = try_native(broken, "cu", &["entry k", "buffer 1 f32 = 1", "scalar 0 i32 = 0"]).unwrap();
     assert_eq!(launch(&plan, 0).arguments, [value(&[0; 4]), Argument::Buffer(0)]);
-    assert!(plan.warnings[0].message.contains("from the directives") && !plan.breaks_a_rule);
+    assert!(plan.warnings[0].message.contains("from the directives") && !plan.may_be_refused);
     let error = try_native("__global__ void k", "cu", &[]).unwrap_err();
-    assert!(error.diagnostic.message.contains("no `__global__`") && !error.remainder.unwrap().breaks_a_rule);
+    assert!(error.diagnostic.message.contains("no `__global__`") && !error.remainder.unwrap().may_be_refused);
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn binary_spirv_takes_its_directives_from_beside_it() {
 #[test]
 fn a_narrow_built_in_is_a_warning_that_excuses_no_compiler() {
     let plan = try_native(include_str!("../../../../cases/vendor/narrow_local_id.spvasm"), "spvasm", &[]).unwrap();
-    assert!(plan.warnings[0].message.contains("LocalInvocationId") && !plan.breaks_a_rule);
+    assert!(plan.warnings[0].message.contains("LocalInvocationId") && !plan.may_be_refused);
 }
 
 /// Saved cases and links rely on these values.

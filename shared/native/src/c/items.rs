@@ -178,7 +178,7 @@ fn scan<'a>(tokens: &'a [Token], offset: usize, namespace: &Rc<str>) -> Item<'a>
                     .is_some_and(|it| it.is_any(&["*", "&", "-"]) || !it.is_word() && it.kind != Kind::Mark);
                 (function, may_be_function) = (name.filter(|_| !holds_value).map(|name| (name, at)), false);
                 // The parenthesis was left open, and has swallowed the rest.
-                if tokens[after - 1].is(";") {
+                if !tokens[after - 1].is(")") {
                     break Some(after);
                 }
             }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 /// Past either of these, uses of macros are left as they are.
-const MOST_TOKENS_MADE: usize = 2_000_000;
+const MOST_TOKENS_MADE: usize = 1_000_000;
 const DEEPEST_ARGUMENTS: usize = 64;
 
 pub struct Macro {

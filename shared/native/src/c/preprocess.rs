@@ -56,10 +56,12 @@ pub fn run(source: &str, request: &Request) -> Result<Unit, Diagnostic> {
         Reader { request, unit: Unit::default(), open: Vec::new(), loaded: HashMap::new(), effects: 0, includes: 0 };
     let predefined = match request.dialect {
         Dialect::Cuda => {
-            "__CUDACC__ 1,__CUDACC_RTC__ 1,__NVCC__ 1,__CUDA_ARCH__ 900,__CUDACC_VER_MAJOR__ 12,__cplusplus 201703L"
+            "__CUDACC__ 1,__CUDACC_RTC__ 1,__NVCC__ 1,__CUDA_ARCH__ 900,\
+             __CUDACC_VER_MAJOR__ 12,__cplusplus 201703L"
         }
         Dialect::Hip => {
-            "__HIP__ 1,__HIPCC__ 1,__HIPCC_RTC__ 1,__HIP_DEVICE_COMPILE__ 1,__HIP_PLATFORM_AMD__ 1,__AMDGCN__ 1,__cplusplus 201703L"
+            "__HIP__ 1,__HIPCC__ 1,__HIPCC_RTC__ 1,__HIP_DEVICE_COMPILE__ 1,\
+             __HIP_PLATFORM_AMD__ 1,__AMDGCN__ 1,__cplusplus 201703L"
         }
         Dialect::Opencl => "__OPENCL_VERSION__ 300,__OPENCL_C_VERSION__ 120,cl_khr_fp64 1,cl_khr_fp16 1",
     };

@@ -32,8 +32,8 @@ M_E 2.718281828459045;M_LOG2E 1.4426950408889634;M_LOG10E 0.4342944819032518;M_L
 M_LN10 2.302585092994046;M_PI 3.141592653589793;M_PI_2 1.5707963267948966;M_PI_4 0.7853981633974483;\
 M_1_PI 0.3183098861837907;M_2_PI 0.6366197723675814;M_2_SQRTPI 1.1283791670955126;M_SQRT2 1.4142135623730951;\
 M_SQRT1_2 0.7071067811865476";
-const CUDA_MACROS: &str = "INFINITY __int_as_float(0x7f800000);HUGE_VALF __int_as_float(0x7f800000);\
-HUGE_VAL ((double)__int_as_float(0x7f800000));NAN __int_as_float(0x7fc00000);\
+/// NVRTC has no built-in for an infinity, but takes a division by zero as a constant.
+const CUDA_MACROS: &str = "INFINITY (1.0f / 0.0f);HUGE_VALF (1.0f / 0.0f);HUGE_VAL (1.0 / 0.0);NAN (0.0f / 0.0f);\
 offsetof(type, member) ((size_t)&((type*)0)->member)";
 const HIP_MACROS: &str = "INFINITY __builtin_inff();HUGE_VALF __builtin_inff();HUGE_VAL __builtin_inf();\
 NAN __builtin_nanf(\"\");NULL nullptr;offsetof(type, member) __builtin_offsetof(type, member);\
@@ -45,7 +45,8 @@ const TEMPLATES: [(&str, &str); 10] = [
     ("max", "template <class T> KERF_BOTH const T& max(const T& a, const T& b) { return a < b ? b : a; }"),
     (
         "clamp",
-        "template <class T> KERF_BOTH const T& clamp(const T& v, const T& low, const T& high) { return v < low ? low : high < v ? high : v; }",
+        "template <class T> KERF_BOTH const T& clamp(const T& v, const T& low, const T& high) \
+        { return v < low ? low : high < v ? high : v; }",
     ),
     ("swap", "template <class T> KERF_BOTH void swap(T& a, T& b) { T first = a; a = b; b = first; }"),
     (
@@ -87,8 +88,8 @@ const TEMPLATES: [(&str, &str); 10] = [
         #define KERF_LIMITS(T, LEAST, MOST, STEP) template <> struct numeric_limits<T> { \
         static KERF_BOTH T min() { return LEAST; } static KERF_BOTH T max() { return MOST; } \
         static KERF_BOTH T lowest() { return -MOST; } static KERF_BOTH T epsilon() { return STEP; } \
-        static KERF_BOTH T infinity() { return __builtin_huge_valf(); } \
-        static KERF_BOTH T quiet_NaN() { return __builtin_nanf(\"\"); } };\n\
+        static KERF_BOTH T infinity() { return INFINITY; } \
+        static KERF_BOTH T quiet_NaN() { return NAN; } };\n\
         KERF_LIMITS(float, 1.17549435e-38F, 3.40282347e+38F, 1.19209290e-7F)\n\
         KERF_LIMITS(double, 2.2250738585072014e-308, 1.7976931348623157e+308, 2.2204460492503131e-16)",
     ),
@@ -158,7 +159,10 @@ pub fn prelude(
     for definition in MACROS.split(';').chain(if dialect == Dialect::Hip { HIP_MACROS } else { CUDA_MACROS }.split(';'))
     {
         let name = definition.split([' ', '(']).next().unwrap_or_default();
-        lines.extend(is_missing(name).then(|| format!("#ifndef {name}\n#define {definition}\n#endif")));
+        let is_for_limits = words.contains("numeric_limits") && ["INFINITY", "NAN"].contains(&name);
+        lines.extend(
+            (is_missing(name) || is_for_limits).then(|| format!("#ifndef {name}\n#define {definition}\n#endif")),
+        );
     }
     // hiprtc and the headers that build on libcu++ declare some of these too, as `long long`.
     let is_simple =

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 /// Past any of these, a type counts as unknown.
 const DEEPEST: usize = 24;
-const MOST_TOKENS_VISITED: usize = 20_000_000;
+const MOST_TOKENS_VISITED: usize = 4_000_000;
 const MOST_TYPE_PARTS: usize = 256;
 
 #[derive(Clone, Debug, Default)]

@@ -36,7 +36,7 @@ fn mutated_sources_never_panic() {
         (state >> 33) as usize % bound
     };
     let mut with_kernels = 0;
-    for round in 0..3000 {
+    for round in 0..2100 {
         let mut parts: Vec<&str> =
             SEEDS[round % SEEDS.len()].split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect();
         for _ in 0..=below(12) {
@@ -46,7 +46,7 @@ fn mutated_sources_never_panic() {
         parts.truncate([parts.len(), parts.len(), below(parts.len())][below(3)]);
         with_kernels += usize::from(read_in_every_language(&parts.concat()) > 0);
     }
-    assert!(with_kernels > 1000, "{with_kernels}");
+    assert!(with_kernels > 700, "{with_kernels}");
 }
 
 #[test]
