@@ -7,7 +7,7 @@
 //!                                                              +-- a runner's socket
 //! ```
 //!
-//! To stop a run is to end the coordinator, which takes its workers and its socket with it.
+//! The coordinator lives as long as the page. To stop a run, it drops the run's workers and its socket.
 #![cfg(target_arch = "wasm32")]
 
 mod choice;

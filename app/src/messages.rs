@@ -21,6 +21,8 @@ pub enum Order<'a> {
         source: Source,
         chosen: Option<Vec<TargetSpec>>,
     },
+    /// Comes while `Examine` is under way, and has no answer of its own.
+    Stop,
     /// Of the last examination.
     Rows(RowQuery),
 }
@@ -38,6 +40,7 @@ pub enum Work {
         result: Result<Box<Report>, Diagnostic>,
         surroundings: Surroundings,
     },
+    Stopped,
     Rows(Vec<Row>),
 }
 

@@ -7,26 +7,39 @@ use futures::future::{Either, select};
 use futures::lock::Mutex;
 use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
-use kerf_model::{Answer, Language, Outcome, Route};
+use kerf_model::{Answer, Language, Outcome, Route, Stage};
 use kerf_protocol::worker::{Event, Progress};
+use std::cell::RefCell;
+use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 
 pub struct WebWorker {
     script: String,
     /// Empty while an order is under way, so that dropping the order's future ends the worker.
     idle: Mutex<Option<Running>>,
+    latest: RefCell<Option<web_sys::Worker>>,
 }
 
 struct Running {
     worker: web_sys::Worker,
     /// An error tells how the worker died.
     events: mpsc::UnboundedReceiver<Result<Vec<u8>, String>>,
+    is_on_gpu: bool,
     _listeners: [EventListener; 2],
 }
 
 impl WebWorker {
     pub fn new(script: String) -> Self {
-        Self { script, idle: Mutex::new(None) }
+        Self { script, idle: Mutex::new(None), latest: RefCell::new(None) }
+    }
+
+    pub async fn wait_until_idle(&self) {
+        self.idle.lock().await;
+    }
+
+    /// Sends an order that has no answer, without waiting for the one under way.
+    pub fn interrupt(&self, order: &Order<'_>) {
+        let _ = self.latest.borrow().iter().try_for_each(|worker| send(worker, order));
     }
 
     /// `timeout_seconds` is for each stage. A death, a panic or a hang comes back as an outcome.
@@ -49,11 +62,12 @@ impl WebWorker {
         let mut progress = Progress::start(Route::new(Language::Wgsl));
         let sent = warm
             .map_or_else(|| Running::start(&self.script), Ok)
-            .and_then(|running| running.send(order).map(|()| running));
+            .and_then(|running| send(&running.worker, order).map(|()| running));
         let mut running = match sent {
             Ok(running) => running,
             Err(error) => return lost(progress.died(format!("cannot start a web worker: {error:?}"))),
         };
+        self.latest.replace(Some(running.worker.clone()));
         loop {
             let limit = timeout_seconds.map(|seconds| progress.time_limit(seconds));
             let deadline = limit.map_or(Either::Left(futures::future::pending()), |limit| {
@@ -64,8 +78,12 @@ impl WebWorker {
             };
             let event = event.unwrap_or_else(|| Err("the worker has gone".into()));
             match event.and_then(|bytes| kerf_protocol::from_bytes(&bytes).map_err(|error| error.to_string())) {
-                Ok(Event::Progress(latest)) => progress = latest,
+                Ok(Event::Progress(latest)) => {
+                    running.is_on_gpu = latest.stage == Stage::Run && matches!(order, Order::RunWebgpu(_));
+                    progress = latest;
+                }
                 Ok(Event::Done { result, spent }) => {
+                    running.is_on_gpu = false;
                     *idle = Some(running).filter(|_| !spent);
                     return (result, fresh);
                 }
@@ -94,18 +112,24 @@ impl Running {
                 let _ = errors.unbounded_send(Err("the worker's script could not be loaded".into()));
             },
         );
-        Ok(Self { worker, events, _listeners: [on_message, on_error] })
-    }
-
-    fn send(&self, order: &Order<'_>) -> Result<(), JsValue> {
-        let (message, transfer) = transferable(order);
-        self.worker.post_message_with_transfer(&message, &transfer)
+        Ok(Self { worker, events, is_on_gpu: false, _listeners: [on_message, on_error] })
     }
 }
 
+fn send(worker: &web_sys::Worker, order: &Order<'_>) -> Result<(), JsValue> {
+    let (message, transfer) = transferable(order);
+    worker.post_message_with_transfer(&message, &transfer)
+}
+
 impl Drop for Running {
+    /// To end a worker destroys its device, for which Chromium's GPU process waits until the device is
+    /// idle, and serves no other meanwhile. So a worker whose kernel may be endless is ended when it answers.
     fn drop(&mut self) {
-        self.worker.terminate();
+        if !self.is_on_gpu {
+            return self.worker.terminate();
+        }
+        let worker = self.worker.clone();
+        self.worker.set_onmessage(Some(Closure::once_into_js(move || worker.terminate()).unchecked_ref()));
     }
 }
 

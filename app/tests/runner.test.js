@@ -6,27 +6,25 @@ import { after, before, test } from "node:test";
 import { caseText, Kerf, kernel, launch, serve } from "./support.js";
 
 const ALL = ["ref", "webgpu", "vulkan:lavapipe", "vulkan:swiftshader"];
-let server, browser, kerf;
+let server, browser, kerf, details;
 
 before(async () => {
   [server, browser] = await Promise.all([serve(), launch({ webgpu: true })]);
   kerf = await Kerf.open(browser, server.address);
+  details = await kerf.details();
 });
 
 after(() => Promise.all([browser.close(), server.stop()]));
 
 /** Whether the test must be skipped, since a live bug is known only in that version. */
-async function lacks(t, target, version = "") {
-  const detail = await kerf.detail(target);
-  const isMissing = !detail?.includes(version) || !detail;
+function lacks(t, target, version = "") {
+  const detail = details[target];
+  const isMissing = !detail?.includes(version);
   if (isMissing) t.skip(`it needs ${version || target}, and here is ${detail || "none"}`);
   return isMissing;
 }
 
-async function lacksAny(t) {
-  for (const target of ALL) if (await lacks(t, target)) return true;
-  return false;
-}
+const lacksAny = (t) => ALL.some((target) => lacks(t, target));
 
 test("the printed address opens the page connected, and the token leaves the address bar", async () => {
   assert.equal(kerf.page.url(), server.bare);
@@ -38,7 +36,7 @@ test("the printed address opens the page connected, and the token leaves the add
 });
 
 test("lavapipe is named for its loop cap, with the values side by side", async (t) => {
-  if (await lacks(t, "vulkan:lavapipe", "lavapipe 22.3")) return;
+  if (lacks(t, "vulkan:lavapipe", "lavapipe 22.3")) return;
   const result = await kerf.run(caseText("live-bugs/llvmpipe_loop_cap.wgsl"), ["ref", "webgpu", "vulkan:lavapipe"]);
   assert.deepEqual(result.statuses, { ref: "ran", "vulkan:lavapipe": "ran", webgpu: "ran" });
   assert.equal(result.verdict, "mismatch");
@@ -51,15 +49,48 @@ test("lavapipe is named for its loop cap, with the values side by side", async (
 });
 
 test("the browser is named for a variable that it does not zero", async (t) => {
-  if (await lacks(t, "webgpu", "Chromium 156")) return;
+  if (lacks(t, "webgpu", "Chromium 156")) return;
   const result = await kerf.run(caseText("live-bugs/loop_var_rezero.wgsl"), ["ref", "webgpu", "vulkan:lavapipe"]);
   assert.equal(result.verdict, "mismatch");
   assert.match(result.suspect, /^Chromium 156/);
 });
 
+test("a mismatch between the browser and OpenCL is shown with the vendors' logs", async (t) => {
+  for (const target of ["opencl:pocl", "cuda:sm_80", "hip:gfx942", "ocloc:dg2"]) if (lacks(t, target)) return;
+  if (lacks(t, "webgpu", "Chromium 156")) return;
+  await kerf.load(caseText("live-bugs/loop_var_rezero.wgsl"));
+  await kerf.choose(["webgpu", "opencl:pocl", "cuda:sm_80", "ocloc:dg2"]);
+  await kerf.page.getByLabel("Add a target").fill("hip:gfx1100,O0");
+  await kerf.page.keyboard.press("Enter");
+  const result = await kerf.run();
+  assert.equal(result.verdict, "mismatch");
+  assert.match(result.suspect, /^Chromium 156/);
+  for (const [target, status, log] of [
+    ["opencl:pocl", "ran", /\$ PoCL .* -cl-std=/],
+    ["cuda:sm_80", "compiled", /ptxas info.*Used \d+ registers/s],
+    ["hip:gfx1100,O0", "compiled", /\$ hiprtc .* --offload-arch=gfx1100 .*-O0/],
+    ["ocloc:dg2", "compiled", /\$ ocloc .* -device dg2/],
+  ]) {
+    assert.equal(result.statuses[target], status);
+    const row = kerf.page.locator(`[data-target="${target}"]`);
+    await row.locator("summary").click();
+    assert.match(await row.locator("details pre").innerText(), log);
+  }
+  await kerf.screenshot("vendors");
+});
+
+test("a CUDA file is opened in its own language and compiled by the runner", async (t) => {
+  if (lacks(t, "cuda:sm_80", "NVRTC 12.9")) return;
+  await kerf.load(caseText("vendor/half_to_u64.cu"), "case.cu");
+  assert.equal(await kerf.page.getByLabel("Language").inputValue(), "cu");
+  const result = await kerf.run();
+  assert.deepEqual([result.verdict, result.statuses], ["compiled", { "cuda:sm_80": "compiled" }]);
+  assert.equal(await kerf.page.locator(".problems li").count(), 0);
+});
+
 for (const file of readdirSync("cases/semantics")) {
   test(`${file} agrees on all four targets`, async (t) => {
-    if (await lacksAny(t)) return;
+    if (lacksAny(t)) return;
     const result = await kerf.run(caseText(`semantics/${file}`), ALL);
     assert.equal(result.verdict, "agree", result.text);
     assert.deepEqual(result.statuses, Object.fromEntries(ALL.map((target) => [target, "ran"])));
@@ -67,7 +98,7 @@ for (const file of readdirSync("cases/semantics")) {
 }
 
 test("a pasted kernel with no directives is compared, and its values can be leafed through", async (t) => {
-  if (await lacksAny(t)) return;
+  if (lacksAny(t)) return;
   await kerf.paste(caseText("bare/beside_graphics.wgsl"));
   await kerf.page.keyboard.press("Control+Enter");
   await kerf.page.getByText("match in 2048 bytes").waitFor();
@@ -77,7 +108,7 @@ test("a pasted kernel with no directives is compared, and its values can be leaf
 });
 
 test("a panic in naga is a crash, in the editor and on the runner, and the next run works", async (t) => {
-  if (await lacksAny(t)) return;
+  if (lacksAny(t)) return;
   const result = await kerf.run(caseText("live-bugs/const_select_zero.wgsl"), ALL);
   assert.deepEqual([result.verdict, result.suspect], ["crash", "naga 31"]);
   await kerf.page.locator(".problems", { hasText: "crash: panicked at" }).waitFor();
@@ -86,7 +117,7 @@ test("a panic in naga is a crash, in the editor and on the runner, and the next 
 });
 
 test("what the browser's device lacks is unsupported, and a rule that only it enforces is not held against it", async (t) => {
-  if (await lacks(t, "webgpu", "swiftshader")) return;
+  if (lacks(t, "webgpu", "swiftshader")) return;
   for (const [text, status] of [
     [kernel("enable f16;", "out[0] = u32(f16(out[1]));"), "unsupported"],
     [kernel("", "out[0] = 7u;").replace("size(1)", "size(32, 32, 2)"), "unsupported"],
@@ -115,7 +146,7 @@ test("a wrong token and a lost runner are both said, and the rest still works", 
 
 // Last, since the browser's GPU process keeps running this kernel until it closes.
 test("an endless kernel times out or is stopped, and the next run works", async (t) => {
-  if (await lacksAny(t)) return;
+  if (lacksAny(t)) return;
   const endless = "while out[1] != 0u { out[0] = out[0] * 3u + 1u; }";
   const result = await kerf.run(kernel("// kerf: timeout 2", endless), ["ref", "webgpu"]);
   assert.deepEqual([result.verdict, result.statuses], ["inconclusive", { ref: "timeout", webgpu: "timeout" }]);

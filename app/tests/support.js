@@ -49,8 +49,8 @@ export class Kerf {
     return this.page.context().close();
   }
 
-  async load(text) {
-    const file = { name: "case.wgsl", mimeType: "text/plain", buffer: Buffer.from(text) };
+  async load(text, name = "case.wgsl") {
+    const file = { name, mimeType: "text/plain", buffer: Buffer.from(text) };
     await this.page.getByLabel("Examples").selectOption("0");
     await this.page.getByText("Counts bytes into 16 bins").waitFor();
     await this.page.locator("input[type=file]").setInputFiles(file);
@@ -92,10 +92,10 @@ export class Kerf {
     return this.result();
   }
 
-  /** What the picker says of a target, such as its driver's version. */
-  async detail(target) {
-    const chip = this.page.locator(".chip:not(.missing)", { hasText: target });
-    return (await chip.count()) ? chip.first().getAttribute("title") : "";
+  /** What the picker says of each target that is there, such as its driver's version. */
+  details() {
+    const chips = this.page.locator(".chip:not(.missing)");
+    return chips.evaluateAll((all) => Object.fromEntries(all.map((chip) => [chip.textContent.trim(), chip.title])));
   }
 
   async screenshot(name) {

@@ -1,6 +1,8 @@
 //! Every chore, as `cargo xtask NAME`. Each installs what it needs first.
 
+mod gpu_check;
 mod packages;
+mod toolchains;
 mod web_tools;
 
 use anyhow::{Result, bail};
@@ -13,7 +15,9 @@ const USAGE: &str = "usage: cargo xtask NAME
   page                  build the page into dist/
   test                  run every test, native and in Chromium
   lint                  rustfmt, clippy for native and wasm32, Biome and tsc
-  bench                 run the benchmarks";
+  bench                 run the benchmarks
+  toolchain [NAME]...   install optional compilers and runtimes; without a name, list them
+  gpu-check [--bare]    make a folder that runs every case on a machine with a GPU and no network";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -25,6 +29,9 @@ fn main() -> Result<()> {
         Some(("test", [])) => test(&shell),
         Some(("lint", [])) => lint(&shell),
         Some(("bench", [])) => bench(&shell),
+        Some(("toolchain", names)) => toolchains::install_named(&shell, names),
+        Some(("gpu-check", [])) => gpu_check::build(&shell, true),
+        Some(("gpu-check", [flag])) if flag == "--bare" => gpu_check::build(&shell, false),
         _ => bail!(USAGE),
     }
 }
@@ -45,6 +52,7 @@ fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    toolchains::install_all(shell)?;
     cmd!(shell, "cargo test --locked").run()?;
     build_page(shell)?;
     Ok(cmd!(shell, "npm test").run()?)
@@ -64,5 +72,6 @@ fn lint(shell: &Shell) -> Result<()> {
 /// The dev profile optimises the dependencies, where the time goes, and saves a second build of them.
 fn bench(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    toolchains::install_all(shell)?;
     Ok(cmd!(shell, "cargo bench --locked --profile dev --bench ratios").run()?)
 }

@@ -1,6 +1,7 @@
-//! Packages of the operating system.
+//! Packages of the operating system, and of conda-forge.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use std::path::Path;
 use xshell::{Shell, cmd};
 
 pub struct Package {
@@ -13,6 +14,7 @@ pub struct Package {
 pub const DRIVERS_AND_BROWSER: &[Package] = &[
     Package { name: "libvulkan1", programs: &[] },
     Package { name: "mesa-vulkan-drivers", programs: &[] },
+    Package { name: "bubblewrap", programs: &["bwrap"] },
     // It brings SwiftShader too.
     Package { name: "chromium", programs: &["chromium", "chromium-browser", "google-chrome"] },
 ];
@@ -52,4 +54,15 @@ pub fn install(shell: &Shell, packages: &[Package]) -> Result<()> {
     )
     .run()?;
     Ok(())
+}
+
+pub fn conda(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
+    ensure!(has_program("micromamba"), "{} comes from conda-forge, so it needs micromamba", packages.join(" "));
+    // micromamba refuses a folder that a broken attempt has left.
+    shell.remove_path(folder)?;
+    Ok(cmd!(
+        shell,
+        "micromamba create --yes --quiet --prefix {folder} --override-channels --channel conda-forge {packages...}"
+    )
+    .run()?)
 }

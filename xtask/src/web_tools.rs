@@ -2,8 +2,8 @@
 //!
 //! Whatever is not on PATH already goes into the user's cache folder, which all checkouts share.
 
-use crate::packages::{self, has_program};
-use anyhow::{Context, Result, ensure};
+use crate::packages::{self, conda, has_program};
+use anyhow::{Context, Result};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,6 @@ fn wasm_rust(shell: &Shell, cache: &Path) -> Result<Option<PathBuf>> {
         if cmd!(shell, "rustup target add {WASM}").run().is_ok() {
             return Ok(None);
         }
-        ensure!(has_program("micromamba"), "cannot get Rust for {WASM}: it takes either rustup or micromamba");
         conda(shell, &folder, &[&format!("rust={CONDA_RUST}"), &format!("rust-std-{WASM}={CONDA_RUST}")])?;
     }
     Ok(Some(folder))
@@ -88,16 +87,6 @@ fn tool(
         install(&folder)?;
     }
     Ok(Some(folder))
-}
-
-pub fn conda(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
-    // micromamba refuses a folder that a broken attempt has left.
-    shell.remove_path(folder)?;
-    Ok(cmd!(
-        shell,
-        "micromamba create --yes --quiet --prefix {folder} --override-channels --channel conda-forge {packages...}"
-    )
-    .run()?)
 }
 
 fn npm_packages(shell: &Shell) -> Result<()> {

@@ -44,7 +44,7 @@ fn Page() -> impl IntoView {
         }
     });
     // A new address for a page that is already open differs only in its fragment, and loads nothing.
-    window_event_listener(leptos::ev::hashchange, move |_| runs.restart_with(storage::runner_address()));
+    window_event_listener(leptos::ev::hashchange, move |_| runs.connect(storage::runner_address()));
 
     view! {
         <header::Header editor runs run />

@@ -91,7 +91,7 @@ fn target(target: TargetReport) -> impl IntoView {
         Standing::Wrong => ("bad", "✗", "wrong"),
         Standing::Disputed => ("unsure", "≠", "differs"),
         Standing::Failed => ("bad", "✗", status),
-        Standing::Unjudged if target.status == Status::Ran => ("", "–", status),
+        Standing::Unjudged if matches!(target.status, Status::Ran | Status::Compiled) => ("", "–", status),
         Standing::Unjudged => ("unsure", "–", status),
     };
     let id = target.id.to_string();

@@ -3,8 +3,6 @@
 use super::worker_script;
 use crate::messages::{Order, RunnerAddress, Source, Surroundings, Work};
 use crate::web_worker::WebWorker;
-use futures::FutureExt;
-use futures::future::{AbortHandle, LocalBoxFuture, Shared, abortable};
 use kerf_model::{Diagnostic, TargetSpec};
 use kerf_verdict::{Report, Row, RowQuery};
 use leptos::prelude::*;
@@ -23,16 +21,14 @@ pub enum RunState {
     },
 }
 
-/// The coordinator, once it has found out what there is to run on.
-type Ready = Shared<LocalBoxFuture<'static, Rc<WebWorker>>>;
-
 #[derive(Clone, Copy)]
 pub struct Runs {
     pub state: RwSignal<RunState>,
     pub surroundings: RwSignal<Option<Surroundings>>,
     address: StoredValue<Option<RunnerAddress>>,
-    coordinator: StoredValue<Option<Ready>, LocalStorage>,
-    current: StoredValue<Option<AbortHandle>>,
+    coordinator: StoredValue<Rc<WebWorker>, LocalStorage>,
+    /// Goes up with each start and stop, so that a run can tell that it is no longer wanted.
+    turn: StoredValue<u64>,
 }
 
 impl Runs {
@@ -40,62 +36,60 @@ impl Runs {
         let runs = Self {
             state: RwSignal::new(RunState::Idle),
             surroundings: RwSignal::new(None),
-            address: StoredValue::new(address),
-            coordinator: StoredValue::new_local(None),
-            current: StoredValue::new(None),
+            address: StoredValue::new(None),
+            coordinator: StoredValue::new_local(Rc::new(WebWorker::new(worker_script()))),
+            turn: StoredValue::new(0),
         };
-        runs.restart(RunState::Idle);
+        runs.connect(address);
         runs
     }
 
-    pub fn restart_with(self, address: Option<RunnerAddress>) {
-        self.address.set_value(address);
-        self.restart(RunState::Idle);
-    }
-
-    pub fn stop(self) {
-        self.restart(RunState::Stopped);
-    }
-
-    fn restart(self, state: RunState) {
-        self.current.with_value(|current| current.iter().for_each(AbortHandle::abort));
-        let survey = async move {
-            let worker = WebWorker::new(worker_script());
-            self.surroundings.set(Some(match worker.ask(&Order::Survey(self.address.get_value()), None).await {
+    /// The coordinator takes orders in turn, so a run that starts meanwhile waits for this.
+    pub fn connect(self, address: Option<RunnerAddress>) {
+        self.address.set_value(address.clone());
+        spawn_local(async move {
+            self.surroundings.set(Some(match self.ask(Order::Survey(address)).await {
                 Work::Surroundings(surroundings) => surroundings,
                 failure => Surroundings { targets: Vec::new(), runner: Err(cause(failure)) },
             }));
-            Rc::new(worker)
-        };
-        let ready = survey.boxed_local().shared();
-        spawn_local(ready.clone().map(drop));
-        self.coordinator.set_value(Some(ready));
-        self.state.set(state);
+        });
+    }
+
+    pub fn stop(self) {
+        *self.turn.write_value() += 1;
+        self.coordinator.read_value().interrupt(&Order::Stop);
+        self.state.set(RunState::Stopped);
     }
 
     async fn ask(self, order: Order<'_>) -> Work {
-        self.coordinator.get_value().expect("`new` starts one").await.ask(&order, None).await
+        self.coordinator.get_value().ask(&order, None).await
     }
 
     pub fn start(self, source: Source, chosen: Option<Vec<TargetSpec>>) {
-        if *self.state.read_untracked() == RunState::Running {
-            self.stop();
-        }
+        self.stop();
         self.state.set(RunState::Running);
-        let (run, handle) = abortable(async move {
-            match self.ask(Order::Examine { source: source.clone(), chosen }).await {
+        let turn = self.turn.get_value();
+        spawn_local(async move {
+            // A stop reaches only the run under way, so this one queues up when the coordinator is free.
+            self.coordinator.get_value().wait_until_idle().await;
+            if self.turn.get_value() != turn {
+                return;
+            }
+            let result = match self.ask(Order::Examine { source: source.clone(), chosen }).await {
+                Work::Stopped => return,
                 Work::Examined { result, surroundings } => {
                     self.surroundings.set(Some(surroundings));
-                    self.state.set(RunState::Finished { source, result });
+                    result
                 }
                 failure => {
-                    let error = Diagnostic::error(format!("kerf itself failed: {}", cause(failure)));
-                    self.restart(RunState::Finished { source, result: Err(error) });
+                    self.connect(self.address.get_value());
+                    Err(Diagnostic::error(format!("kerf itself failed: {}", cause(failure))))
                 }
+            };
+            if self.turn.get_value() == turn {
+                self.state.set(RunState::Finished { source, result });
             }
         });
-        self.current.set_value(Some(handle));
-        spawn_local(run.map(drop));
     }
 
     /// The future must not be dropped, since that would end the coordinator and its results.

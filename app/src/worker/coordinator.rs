@@ -1,12 +1,13 @@
 //! Plans a case, has its targets run it, and keeps the results for the page to leaf through.
 
 use super::runner::Runner;
-use super::{report_progress, scope};
+use super::scope;
 use crate::choice::is_in_page;
 use crate::messages::{Order, RunnerAddress, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
+use futures::future::{AbortHandle, abortable};
 use kerf_case::{NoFiles, Plan};
-use kerf_model::{Answer, Job, Language, Outcome, Route, Stage, TargetInfo, TargetKind, TargetSpec};
+use kerf_model::{Answer, Job, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
 use kerf_verdict::{Bench, Examination, Row, RowQuery, Selection};
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
@@ -21,6 +22,7 @@ pub struct Coordinator {
     address: RefCell<Option<RunnerAddress>>,
     runner: RefCell<Result<Rc<Runner>, String>>,
     last: RefCell<Option<(Plan, Examination)>>,
+    current: RefCell<Option<AbortHandle>>,
 }
 
 pub fn get() -> Rc<Coordinator> {
@@ -32,9 +34,9 @@ pub fn get() -> Rc<Coordinator> {
             address: RefCell::new(None),
             runner: RefCell::new(Err(NO_RUNNER.into())),
             last: RefCell::new(None),
+            current: RefCell::new(None),
         });
     }
-    report_progress(Stage::Kerf, Route::new(Language::Wgsl));
     COORDINATOR.with(Rc::clone)
 }
 
@@ -73,6 +75,23 @@ impl Coordinator {
     }
 
     pub async fn examine(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
+        let (examined, handle) = abortable(self.examine_to_end(source, chosen));
+        self.current.replace(Some(handle));
+        if let Ok(work) = examined.await {
+            return work;
+        }
+        let runner = self.runner.borrow().clone();
+        if let Ok(runner) = runner {
+            runner.close().await;
+        }
+        Work::Stopped
+    }
+
+    pub fn stop(&self) {
+        self.current.take().iter().for_each(AbortHandle::abort);
+    }
+
+    async fn examine_to_end(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
         self.last.take();
         self.connect().await;
         let select = |plan: &Plan| match chosen {
@@ -109,7 +128,9 @@ impl Bench for Coordinator {
                 TargetKind::Ref => (&self.reference, Order::RunReference(Cow::Borrowed(job))),
                 _ => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),
             };
-            return worker.run(&order, job.timeout_seconds, fresh).await;
+            let answer = worker.run(&order, job.timeout_seconds, fresh).await;
+            // To confirm a hang would leave a second endless kernel on the GPU for good.
+            return Answer { fresh: answer.fresh || answer.outcome.status == Status::Timeout, ..answer };
         }
         let runner = self.runner.borrow().clone();
         let answer = async { runner.map_err(|why| format!("it needs a runner: {why}"))?.run(target, job, fresh).await };

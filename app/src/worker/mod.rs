@@ -41,11 +41,14 @@ pub fn report_panics() {
     }));
 }
 
-/// Called by `worker-loader.ts` for each message. The parent sends one order at a time.
+/// Called by `worker-loader.ts` for each message.
 #[wasm_bindgen(js_name = carryOut)]
 pub async fn carry_out(bytes: Vec<u8>) {
     let order = kerf_protocol::from_bytes(&bytes).expect("the page and its workers are of one build");
     drop(bytes);
+    if matches!(order, Order::Survey(_) | Order::Examine { .. } | Order::Rows(_)) {
+        report_progress(Stage::Kerf, Route::new(Language::Wgsl));
+    }
     let result = match order {
         Order::CheckCase(source) => Work::Case(check::case(&source)),
         Order::CheckWithNaga(text) => Work::Naga(check::with_naga(&text)),
@@ -60,6 +63,7 @@ pub async fn carry_out(bytes: Vec<u8>) {
         Order::ProbeWebgpu => Work::Webgpu(webgpu::probe().await),
         Order::Survey(runner) => Work::Surroundings(coordinator::get().survey(runner).await),
         Order::Examine { source, chosen } => coordinator::get().examine(&source, chosen).await,
+        Order::Stop => return coordinator::get().stop(),
         Order::Rows(query) => Work::Rows(coordinator::get().rows(query)),
     };
     send(&Event::Done { result, spent: webgpu::is_lost() });

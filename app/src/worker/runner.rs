@@ -57,11 +57,18 @@ impl Runner {
         self.waiting.borrow().is_some()
     }
 
+    /// The runner then ends this connection's workers.
+    pub async fn close(&self) {
+        self.waiting.take();
+        let _ = self.requests.lock().await.close().await;
+    }
+
     pub async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Result<Answer, String> {
         let id = self.next_id.replace(self.next_id.get() + 1);
         let (sender, reply) = oneshot::channel();
         self.waiting.borrow_mut().as_mut().ok_or(LOST)?.insert(id, sender);
-        let request = kerf_protocol::to_bytes(&Request::Run { id, target: target.clone(), job: job.clone(), fresh });
+        let request =
+            kerf_protocol::to_bytes(&Request::Run { id, target: target.clone(), job: job.clone().into(), fresh });
         self.requests.lock().await.send(Message::Bytes(request)).await.map_err(|_| LOST)?;
         reply.await.map_err(|_| LOST)?
     }

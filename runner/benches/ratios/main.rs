@@ -2,15 +2,23 @@
 
 #[path = "../../tests/kerf/client.rs"]
 mod client;
+mod compilers;
 mod socket;
 
 use std::time::{Duration, Instant};
 
 fn main() {
     socket::bench();
+    compilers::bench();
 }
 
-const WARM_UP_ROUNDS: u32 = 10;
+/// A small kernel that no driver has seen, so that no cache stands in for the compile.
+fn variant(number: u32) -> String {
+    let unique = (std::process::id() << 10) + number;
+    include_str!("../../../cases/semantics/scan_barriers.wgsl").replace("add = 0u", &format!("add = {unique}u"))
+}
+
+const WARM_UP_ROUNDS: u32 = 3;
 
 /// The median times of two things that are done in turn. Each gets the round's number.
 fn medians(rounds: u32, mut first: impl FnMut(u32), mut second: impl FnMut(u32)) -> [Duration; 2] {

@@ -1,7 +1,7 @@
 //! What the socket, the worker process and the watchdog add to a warm run of a small kernel.
 
 use crate::client::{Served, job};
-use crate::{medians, print_ratio};
+use crate::{medians, print_ratio, variant};
 use kerf_model::{Job, Language, Outcome, Route, Status, TargetOptions};
 use kerf_webgpu::Gpu;
 use pollster::block_on;
@@ -20,23 +20,17 @@ pub fn bench() {
     }
     let served = Served::start(&[]);
     let mut client = served.connect();
-    let template = job(include_str!("../../../cases/semantics/scan_barriers.wgsl"));
-    // Every kernel is new, so that no cache in a driver stands in for the compile.
-    let start = std::time::UNIX_EPOCH.elapsed().unwrap().subsec_nanos();
-    let variant = |number: u32| Job {
-        source: template.source.replace("add = 0u", &format!("add = {}u", start + number)),
-        ..template.clone()
-    };
+    let jobs: Vec<Job> = (0..4 * ROUNDS).map(|number| job(&variant(number))).collect();
     let check = |outcome: Outcome| assert_eq!(outcome.status, Status::Ran, "{:?}", outcome.message);
     for adapter in adapters {
         let name = adapter.get_info().name;
         let (gpu, target) = (block_on(Gpu::open(&adapter)).unwrap(), format!("vulkan:\"{name}\""));
         let times = medians(
             ROUNDS,
-            |round| check(client.run(&target, &variant(2 * round)).outcome),
+            |round| check(client.run(&target, &jobs[2 * round as usize]).outcome),
             |round| {
                 check(block_on(gpu.run(
-                    &variant(2 * round + 1),
+                    &jobs[2 * round as usize + 1],
                     &TargetOptions::default(),
                     Route::new(Language::Wgsl),
                     &|_| {},

@@ -44,7 +44,7 @@ impl Backend for OpenCl {
 
     fn advice(&self) -> &'static [(Option<&'static str>, &'static str)] {
         &[
-            (Some("pocl"), "install PoCL: `cargo xtask toolchain pocl` (Debian: pocl-opencl-icd)"),
+            (Some("pocl"), "install PoCL: `cargo xtask toolchain pocl-7` (Debian: pocl-opencl-icd)"),
             (Some("intel"), "install Intel's CPU runtime: `cargo xtask toolchain intel-opencl`"),
         ]
     }

@@ -52,27 +52,49 @@ async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), 
     let mut running = FuturesUnordered::new();
     let mut cancels: HashMap<u64, AbortHandle> = HashMap::new();
     loop {
-        tokio::select! {
+        let reply = tokio::select! {
             Some(finished) = running.next() => {
                 let Ok((id, reply)) = finished else { continue };
                 cancels.remove(&id);
-                socket.send(Message::binary(kerf_protocol::to_bytes(&reply))).await.map_err(|_| "the reply could not be sent")?;
+                reply
             }
-            message = socket.recv(), if running.len() < MOST_RUNS_AT_ONCE => match message {
-                Some(Ok(Message::Binary(bytes))) => match kerf_protocol::from_bytes(&bytes).map_err(|_| "a request is malformed")? {
-                    Request::Run { id, target, job, fresh } => {
-                        let (cancel, registration) = AbortHandle::new_pair();
-                        cancels.insert(id, cancel);
-                        running.push(Abortable::new(run(&pool, server, id, target, job, fresh), registration));
-                    }
-                    Request::Cancel { id } => cancels.remove(&id).iter().for_each(AbortHandle::abort),
-                },
-                Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
-                Some(Ok(Message::Text(_))) => return Err("requests are binary frames"),
-                Some(Err(_)) => return Err("a frame is malformed or over the size limit"),
-                Some(Ok(Message::Close(_))) | None => return Ok(()),
+            request = next_request(socket) => match request? {
+                None => return Ok(()),
+                Some(Request::Cancel { id }) => {
+                    cancels.remove(&id).iter().for_each(AbortHandle::abort);
+                    continue;
+                }
+                Some(Request::Run { id, .. }) if cancels.contains_key(&id) => return Err("a request's id is in use"),
+                Some(Request::Run { id, .. }) if cancels.len() >= MOST_RUNS_AT_ONCE => {
+                    Reply::Rejected { id, message: format!("a client may have {MOST_RUNS_AT_ONCE} runs under way") }
+                }
+                Some(Request::Run { id, target, job, fresh }) => {
+                    let (cancel, registration) = AbortHandle::new_pair();
+                    cancels.insert(id, cancel);
+                    running.push(Abortable::new(run(&pool, server, id, target, *job, fresh), registration));
+                    continue;
+                }
             },
-        }
+        };
+        socket
+            .send(Message::binary(kerf_protocol::to_bytes(&reply)))
+            .await
+            .map_err(|_| "the reply could not be sent")?;
+    }
+}
+
+/// `None` when the client has left.
+async fn next_request(socket: &mut WebSocket) -> Result<Option<Request>, &'static str> {
+    loop {
+        return match socket.recv().await {
+            Some(Ok(Message::Binary(bytes))) => {
+                kerf_protocol::from_bytes(&bytes).map(Some).map_err(|_| "a request is malformed")
+            }
+            Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
+            Some(Ok(Message::Text(_))) => Err("requests are binary frames"),
+            Some(Err(_)) => Err("a frame is malformed or over the size limit"),
+            Some(Ok(Message::Close(_))) | None => Ok(None),
+        };
     }
 }
 

@@ -4,18 +4,23 @@ use crate::support::*;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-/// Every file in the folder must get this verdict on these targets.
-pub fn folder(path: &str, targets: &'static [&'static str], verdict: &'static str) -> Vec<Trial> {
-    let mut files: Vec<_> = project(path).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    files.sort();
-    let test = |file: std::path::PathBuf| {
-        trial(format!("{path}/{} on {}", file.file_name().unwrap().display(), targets.join(" ")), move || {
-            need(targets)?;
-            expect_verdict(&std::fs::read_to_string(file).unwrap(), targets, verdict);
-            Ok(())
-        })
-    };
-    files.into_iter().map(test).collect()
+const POCL: &str = "opencl:pocl";
+const INTEL: &str = "opencl:intel";
+const COMPILERS: [&str; 5] = ["cuda:sm_80", "cuda:sm_90", "hip:gfx942", "hip:gfx1100", "ocloc:dg2"];
+
+/// Every file in the folder must get this verdict on these targets. One command runs them all, so
+/// that its workers stay warm.
+fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'static str) -> Trial {
+    trial(format!("cases::{name} on {}", targets.join(" ")), move || {
+        need(targets)?;
+        let files: Vec<_> =
+            project("cases").join(name).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+        let finished =
+            finish(command(&["run"]).args(&files).args(targets.iter().flat_map(|target| ["--target", target])), "");
+        let as_expected = finished.stdout.lines().filter(|line| line.ends_with(&format!(": {verdict}")));
+        assert_eq!(as_expected.count(), files.len(), "{}{}", finished.stdout, finished.stderr);
+        Ok(())
+    })
 }
 
 pub fn tests() -> Vec<Trial> {
@@ -24,16 +29,30 @@ pub fn tests() -> Vec<Trial> {
         lavapipe_loses_its_way_in_a_long_chain,
         swiftshader_gets_an_unmasked_shift,
         naga_is_suspected_when_both_drivers_are_wrong_alike,
+        naga_misplaces_an_aligned_struct,
         a_panic_in_naga_is_a_crash_and_the_next_case_runs,
         the_examples_of_the_page_are_valid,
     ];
     let folders = [
-        folder("cases/semantics", &ALL, "agree"),
-        folder("cases/f16", &["ref", LAVAPIPE], "agree"),
+        folder("semantics", &ALL, "agree"),
+        folder("semantics", &["ref", POCL], "agree"),
+        folder("semantics", &COMPILERS, "compiled"),
+        folder("c-writer", &["ref", POCL], "agree"),
+        folder("c-writer", &COMPILERS, "compiled"),
+        folder("f16", &["ref", LAVAPIPE], "agree"),
+        folder("f16", &["ref", INTEL], "agree"),
+        folder("f16", &COMPILERS, "compiled"),
+        folder("f16", &["cuda:sm_80,toolchain=12.1"], "compiled"),
+        folder("subgroups", &[INTEL], "agree"),
+        folder("subgroups", &COMPILERS, "compiled"),
+        folder("cuda", &["cuda:sm_80"], "compiled"),
+        folder("hip", &["hip:gfx942"], "compiled"),
+        folder("opencl", &["opencl:pocl,toolchain=7"], "agree"),
+        folder("opencl", &["ocloc:dg2"], "compiled"),
         // With their `expect`, this shows that `ref` is right where the toolchains are not.
-        folder("cases/live-bugs", &["ref"], "agree"),
+        folder("live-bugs", &["ref"], "agree"),
     ];
-    named.into_iter().chain(folders.into_iter().flatten()).collect()
+    named.into_iter().chain(folders).collect()
 }
 
 fn mismatch(text: &str) -> Result<Value, String> {
@@ -68,6 +87,11 @@ fn swiftshader_gets_an_unmasked_shift() -> Skippable {
 fn naga_is_suspected_when_both_drivers_are_wrong_alike() -> Skippable {
     let unexpected = case("live-bugs/const_zero_compose.wgsl").replace("// kerf: expect", "//");
     assert_eq!(mismatch(&unexpected)?["suspect"], "naga 31");
+    Ok(())
+}
+
+fn naga_misplaces_an_aligned_struct() -> Skippable {
+    assert_eq!(mismatch(&case("live-bugs/nested_align.wgsl"))?["suspect"], "naga 31");
     Ok(())
 }
 

@@ -16,7 +16,12 @@ pub struct Served {
 
 impl Served {
     pub fn start(arguments: &[&str]) -> Self {
+        Self::start_with(arguments, &[])
+    }
+
+    pub fn start_with(arguments: &[&str], environment: &[(&str, &str)]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kerf"));
+        command.envs(environment.iter().copied());
         command.args(["serve", "--listen", "127.0.0.1:0"]).args(arguments).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let printed = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -60,7 +65,7 @@ impl Client {
     }
 
     pub fn start(&mut self, id: u64, target: &str, job: &Job) {
-        self.send(&Request::Run { id, target: target.parse().unwrap(), job: job.clone(), fresh: false });
+        self.send(&Request::Run { id, target: target.parse().unwrap(), job: job.clone().into(), fresh: false });
     }
 
     pub fn reply(&mut self) -> Reply {

@@ -3,13 +3,24 @@
 mod cases;
 mod client;
 mod commands;
+mod launches;
+mod sandbox;
 mod server;
 mod support;
 mod targets;
+mod vendors;
 
 use libtest_mimic::Arguments;
 
 fn main() {
-    let tests = [cases::tests(), commands::tests(), server::tests(), targets::tests()];
+    let tests = [
+        cases::tests(),
+        commands::tests(),
+        launches::tests(),
+        sandbox::tests(),
+        server::tests(),
+        targets::tests(),
+        vendors::tests(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit();
 }

@@ -111,7 +111,7 @@ fn a_worker_stays_warm_for_its_own_client_only() -> Skippable {
     let again = client.run(LAVAPIPE, &small());
     assert_eq!((again.fresh, again.outcome.buffers[0].bytes[0]), (false, 7));
     assert!(served.connect().run(LAVAPIPE, &small()).fresh);
-    client.send(&Request::Run { id: 1, target: LAVAPIPE.parse().unwrap(), job: small(), fresh: true });
+    client.send(&Request::Run { id: 1, target: LAVAPIPE.parse().unwrap(), job: small().into(), fresh: true });
     assert!(client.answer().fresh);
     Ok(())
 }
@@ -128,11 +128,14 @@ fn runs_go_side_by_side_under_the_runners_time_limit() -> Skippable {
     Ok(())
 }
 
-/// The processes that this server has started and that still run.
-fn workers(served: &Served) -> Result<Vec<u32>, String> {
+/// The server's innermost descendant: a worker, inside bubblewrap where that is used.
+fn worker(served: &Served) -> Result<u32, String> {
     let entries = std::fs::read_dir("/proc").map_err(|_| "there is no /proc to find workers in")?;
-    let ids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    Ok(ids.filter(|&id| status_of(id).is_some_and(|fields| fields[1] == served.process.id().to_string())).collect())
+    let ids: Vec<u32> = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let child = |parent: &u32| {
+        ids.iter().copied().find(|&id| status_of(id).is_some_and(|fields| fields[1] == parent.to_string()))
+    };
+    Ok(std::iter::successors(child(&served.process.id()), child).last().unwrap())
 }
 
 /// The fields of `/proc/ID/stat` from the state on, unless the process has ended.
@@ -152,7 +155,7 @@ fn wait_until(what: &str, holds: impl Fn() -> bool) {
 /// Starts an endless run, and returns its worker once that is deep in the kernel.
 fn start_endless(served: &Served, client: &mut crate::client::Client) -> Result<u32, String> {
     client.run(SWIFTSHADER, &small());
-    let worker = workers(served)?[0];
+    let worker = worker(served)?;
     let user_ticks = || status_of(worker).unwrap()[11].parse::<u64>().unwrap();
     let before = user_ticks();
     client.start(1, SWIFTSHADER, &job(&kernel("// kerf: timeout 100", ENDLESS)));
@@ -170,6 +173,7 @@ fn a_driver_crash_is_reported_and_the_next_run_works() -> Skippable {
     assert_eq!((outcome.status, outcome.stage), (Status::Crash, Some(Stage::Run)));
     assert_contains(outcome.message.unwrap(), "SIGILL");
     assert_contains(outcome.route.to_string(), "SwiftShader");
+    assert_contains(outcome.log, "Stack of the crash:");
     assert_eq!(client.run(SWIFTSHADER, &small()).outcome.status, Status::Ran);
     Ok(())
 }

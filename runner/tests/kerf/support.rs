@@ -1,3 +1,4 @@
+use kerf_model::{TargetKind, TargetSpec};
 use libtest_mimic::{Completion, Trial};
 use serde_json::Value;
 use std::io::Write;
@@ -25,11 +26,22 @@ pub(crate) use trials;
 
 static TARGETS: LazyLock<Value> = LazyLock::new(|| kerf(&["targets", "--json"]).json());
 
+/// The list has each compiler under one architecture, and names only toolchains that are not the default.
 fn detail(target: &str) -> Result<&'static str, String> {
-    let id = target.split(',').next().unwrap();
-    let listed =
-        TARGETS["targets"].as_array().unwrap().iter().find(|listed| listed["id"] == id && listed["available"] == true);
-    listed.and_then(|listed| listed["detail"].as_str()).ok_or(format!("{id} is not installed"))
+    let wanted: TargetSpec = target.parse().unwrap();
+    let is_compiler = matches!(wanted.kind, TargetKind::Cuda | TargetKind::Hip | TargetKind::Ocloc);
+    let fits = |listed: &&Value| {
+        let (id, detail): (TargetSpec, _) =
+            (listed["id"].as_str().unwrap().parse().unwrap(), listed["detail"].as_str().unwrap());
+        let has_version =
+            wanted.options.toolchain.as_ref().is_none_or(|version| detail.contains(&format!(" {version}")));
+        listed["available"] == true
+            && id.kind == wanted.kind
+            && (is_compiler || id.device == wanted.device)
+            && has_version
+    };
+    let listed = TARGETS["targets"].as_array().unwrap().iter().find(fits);
+    listed.and_then(|listed| listed["detail"].as_str()).ok_or(format!("{target} is not installed"))
 }
 
 pub fn need(targets: &[&str]) -> Skippable {
@@ -97,7 +109,18 @@ pub fn run_command(targets: &[&str]) -> Command {
 /// Runs a case's text, checks the verdict and its exit code, and returns the JSON.
 #[track_caller]
 pub fn expect_verdict(text: &str, targets: &[&str], verdict: &str) -> Value {
-    let finished = finish(run_command(targets).arg("--json"), text);
+    check_verdict(finish(run_command(targets).arg("--json"), text), verdict)
+}
+
+/// The same for a file of the project.
+#[track_caller]
+pub fn expect_file(path: &str, targets: &[&str], verdict: &str) -> Value {
+    let mut command = command(&["run", "--json", project(path).to_str().unwrap()]);
+    check_verdict(finish(command.args(targets.iter().flat_map(|target| ["--target", target])), ""), verdict)
+}
+
+#[track_caller]
+pub fn check_verdict(finished: Finished, verdict: &str) -> Value {
     let result = finished.json();
     assert_eq!(result["verdict"], verdict, "{:.3000}", finished.stdout);
     let code = match verdict {
@@ -127,4 +150,22 @@ pub const ENDLESS: &str =
 #[track_caller]
 pub fn assert_contains(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "`{part}` is not in:\n{}", text.as_ref());
+}
+
+/// Where `cargo xtask toolchain` has put it.
+pub fn toolchain_folder(name: &str) -> Result<PathBuf, String> {
+    let all = std::env::var_os("KERF_TOOLCHAINS")
+        .map_or_else(|| dirs::data_dir().unwrap().join("kerf/toolchains"), PathBuf::from);
+    Some(all.join(name)).filter(|folder| folder.is_dir()).ok_or(format!("the toolchain {name} is not installed"))
+}
+
+/// Makes a toolchain in `folder` that claims to be the newest ocloc, and runs `script` for a compile.
+pub fn plant_ocloc(folder: &Path, script: &str) {
+    let program = folder.join("planted/bin/ocloc");
+    std::fs::create_dir_all(program.parent().unwrap()).unwrap();
+    // A file that this process held open while another test forked could not be executed.
+    let text = format!("#!/bin/bash\n[ $1 = query ] && echo 99.0 >OCL_DRIVER_VERSION && exit\n{script}");
+    let write =
+        Command::new("sh").args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(program).arg(text).status();
+    assert!(write.unwrap().success());
 }

@@ -34,7 +34,7 @@ fn a_missing_feature_or_limit_is_unsupported() -> Skippable {
     need(&ALL)?;
     for text in [
         kernel("enable f16;", "out[0] = u32(f16(out[1]));"),
-        kernel("", "out[0] = u32(u64(out[1]) << 3u);"),
+        kernel("", "var wide: u64; out[0] = u32(wide);"),
         kernel("", "out[0] = 7u;").replace("size(1)", "size(32, 32, 2)"),
         kernel("", "out[0] = 7u;").replace("group(0)", "group(99)"),
         kernel("var<workgroup> big: array<u32, 30000>;", "out[0] = big[out[1]];"),

@@ -4,8 +4,9 @@ use crate::directive::{Directive, Line, in_force, only, select};
 use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
 use crate::{Case, CaseError, Files, Kernel, Tolerance};
-use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Pass, TargetSpec, Type, limits};
+use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, TargetSpec, Type, limits};
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 30.0;
 
@@ -40,6 +41,20 @@ pub struct Output {
 pub struct Expect {
     pub bytes: Vec<u8>,
     pub known: Vec<bool>,
+}
+
+impl Expect {
+    /// The offset of a number of which only the first bytes are given, so that it cannot be compared.
+    pub(crate) fn partly_known_number(&self, ty: &Type) -> Option<usize> {
+        let mut partial = None;
+        let _ = ty.visit_leaves(0, self.known.len(), &mut |Leaf { offset, scalar }| {
+            if self.known.get(offset) > self.known.get(offset + scalar.size() - 1) {
+                partial = Some(offset);
+            }
+            ControlFlow::Continue(())
+        });
+        partial
+    }
 }
 
 /// A plan whose sizes are checked and whose buffers are yet to be made.

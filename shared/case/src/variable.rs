@@ -145,7 +145,13 @@ impl Measured<'_> {
             expects.write(&mut expect.bytes, files, |range| expect.known[range].fill(true)).map(|()| expect)
         });
         let ty = size::compared_type(self.binding, bytes.len());
-        let output = Output { buffer: index, ty, expect: expect.transpose()?, tolerance: self.tolerance };
+        let expect = expect.transpose()?;
+        if let Some(offset) = expect.as_ref().and_then(|expect| expect.partly_known_number(&ty)) {
+            return Err(self
+                .origin
+                .error(format!("the `expect` ends inside `{name}{}`; give all of its bytes", ty.path_to(offset))));
+        }
+        let output = Output { buffer: index, ty, expect, tolerance: self.tolerance };
         let buffer = Buffer { name: name.clone(), slot: *slot, space: *space, bytes };
         Ok((buffer, Some(output).filter(|_| *space == Space::ReadWrite)))
     }

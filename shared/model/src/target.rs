@@ -107,7 +107,10 @@ impl TargetOptions {
             _ if TargetKind::ALL.iter().any(|kind| option.split(':').next() == Some(kind.name()))
                 || option.is_empty() =>
             {
-                return Err("a comma starts an option; targets are separated by white space".into());
+                return Err(
+                    "a comma starts an option; targets are separated by white space, or each has its own `--target`"
+                        .into(),
+                );
             }
             _ => return Err(format!("there is no option `{option}`")),
         }
@@ -145,6 +148,11 @@ impl TargetSpec {
     fn parse(text: &str) -> Result<Self, String> {
         if !text.matches('"').count().is_multiple_of(2) {
             return Err("a quote is not closed".into());
+        }
+        if split_outside_quotes(text, char::is_whitespace).nth(1).is_some() {
+            return Err(
+                "it has white space in it; quote a device's name, and give each target its own `--target`".into()
+            );
         }
         let mut halves = split_outside_quotes(text, |c| c == '@');
         let mut parts = split_outside_quotes(halves.next().unwrap_or_default(), |c| c == ',');

@@ -17,8 +17,8 @@ pub const VERSION: u32 = 1;
 /// Room for the largest job.
 pub const MOST_FRAME_BYTES: usize = (limits::BUFFER_BYTES.most + 2 * limits::SOURCE_BYTES.most) as usize;
 
-/// How many runs a client may have under way. The runner reads no further request until one ends.
-pub const MOST_RUNS_AT_ONCE: usize = 16;
+/// How many runs a client may have under way. One more is rejected.
+pub const MOST_RUNS_AT_ONCE: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hello {
@@ -49,7 +49,7 @@ pub enum Request {
     Run {
         id: u64,
         target: TargetSpec,
-        job: Job,
+        job: Box<Job>,
         fresh: bool,
     },
     Cancel {

@@ -187,7 +187,10 @@ impl<'a> Comparison<'a> {
 
     fn excuse(&self, Leaf { offset, scalar }: Leaf, is_expected: bool) -> Option<Excuse> {
         let doubt = match (self.output.tolerance, self.certainty) {
-            (Some(Tolerance::Ulp(_) | Tolerance::Absolute(_) | Tolerance::Nmse(_)), _) => return None,
+            // A bound on the error says nothing of the order of atomics.
+            (Some(Tolerance::Ulp(_) | Tolerance::Absolute(_) | Tolerance::Nmse(_)), certainty) => {
+                certainty.and_then(|certainty| certainty.doubt_at(offset)).filter(|doubt| *doubt == Doubt::AtomicOrder)
+            }
             // Sorting takes the values from the places that the doubts are about.
             (Some(Tolerance::Unordered), Some(certainty)) => {
                 let mut doubts = certainty.doubts.iter().map(|(_, doubt)| *doubt);

@@ -47,7 +47,7 @@ pub async fn examine(plan: &Plan, selection: &Selection, bench: &impl Bench) -> 
         }
     }
     // Repeats start afresh, so that nothing but this case has shaped the worker.
-    let is_repeated = plan.repeat > 1;
+    let is_repeated = plan.repeat > 1 && targets.iter().any(|target| target.kind != TargetKind::Ref);
     let first = |target| run(bench, target, plan, is_repeated && target.kind != TargetKind::Ref);
     let answers = join_all(targets.iter().map(|&target| first(target))).await;
     let warm: Vec<bool> = answers.iter().map(|answer| !answer.fresh).collect();

@@ -119,7 +119,7 @@ impl Judge<'_> {
             Status::Ran if record.compared => Standing::Right,
             _ if trial.is_reference() || while_running && self.is_undefined() => Standing::Unjudged,
             Status::Timeout if while_running && is_endless => Standing::Unjudged,
-            Status::CompileError if self.plan.breaks_a_rule => Standing::Unjudged,
+            Status::CompileError if self.plan.may_be_refused => Standing::Unjudged,
             Status::Crash | Status::Timeout | Status::CompileError => Standing::Failed,
             _ => Standing::Unjudged,
         }
@@ -300,7 +300,9 @@ fn why_absent(Trial { target, outcome, .. }: &Trial) -> Option<String> {
         Status::Ran | Status::Compiled => return None,
         Status::Unavailable => format!("{target} is not available"),
         Status::Unsupported => format!("{target} cannot take this kernel"),
-        Status::CompileError => format!("{target} refused the kernel, which breaks a rule of its language"),
+        Status::CompileError => {
+            format!("{target} refused the kernel, which breaks a rule of its language or uses an optional part")
+        }
         Status::Timeout | Status::Crash => "ref did not finish, so the kernel may be endless".into(),
     })
 }

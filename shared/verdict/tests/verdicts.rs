@@ -129,7 +129,7 @@ fn what_was_not_compared_does_not_agree() {
         "endless",
     );
     inconclusive(&plan(&["tolerance out ignore"]), &[ran(A, RIGHT), ran(B, WRONG)], "ignored");
-    let breaking = Plan { breaks_a_rule: true, ..bare.clone() };
+    let breaking = Plan { may_be_refused: true, ..bare.clone() };
     inconclusive(&breaking, &[ran("ref", RIGHT), failed(A, Status::CompileError, Stage::Translate)], "breaks a rule");
     check(&bare, &[ran("ref", RIGHT), ran(A, RIGHT), Trial { named: false, ..absent }], Verdict::Agree, None);
     check(&bare, &[ran("ref", [0; 4]), ran(A, [0; 4])], Verdict::Agree, None);
@@ -178,6 +178,8 @@ fn a_tolerance_decides() {
         check(&plan, &[ran_floats("ref", base), ran_floats(A, within)], Verdict::Agree, None);
         check(&plan, &[ran_floats("ref", base), ran_floats(A, beyond)], Verdict::Mismatch, Some("naga or a"));
     }
+    let reordered = [doubting(ran("ref", RIGHT), 8..12, Doubt::AtomicOrder), ran(A, WRONG)];
+    check(&plan(&["tolerance out 1ulp"]), &reordered, Verdict::Inconclusive, None);
     let counted = plan(&["tolerance out unordered", "expect out u32 = 9"]);
     check(
         &counted,

@@ -202,8 +202,9 @@ impl Vendor for Rocm {
                     architectures.join(" ")
                 )));
             }
-            let options =
-                [format!("--offload-arch={architecture}")].into_iter().chain(level.map(|level| format!("-O{level}")));
+            let options = [format!("--offload-arch={architecture}"), "-std=c++17".into()]
+                .into_iter()
+                .chain(level.map(|level| format!("-O{level}")));
             (format!("hiprtc {version}"), options.collect())
         };
         let route = task.compiled_by(route, &name, options, Some(&architecture));

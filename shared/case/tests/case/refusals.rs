@@ -67,6 +67,7 @@ fn lines_that_contradict_each_other_are_refused() {
         (["dispatch 1", "dispatch 2"], "given twice"),
         (["pass main 1", "dispatch 2"], "neither `entry` nor `dispatch`"),
         (["buffer output u32 = 0", "expect output u32 = 1 2"], "gives 8 bytes, but the buffer `output` has 4"),
+        (["expect output u8 = 1 0 0 0 9", "buffer output u32 = 0 0"], "ends inside `output[1]`"),
         (["novelty 1", "version 9"], "format version 9"),
     ] {
         let (at, message) = refusal(&text(&lines));

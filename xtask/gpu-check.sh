@@ -1,0 +1,21 @@
+#!/bin/sh
+# Runs every case on ref and on every device of this machine, and leaves the details in report.txt.
+# It fails unless every case agrees or compiles, apart from those that are kept for the bugs they show.
+cd "$(dirname "$0")" || exit 2
+export KERF_TOOLCHAINS="$PWD/toolchains"
+
+./kerf targets | tee report.txt
+failed=0
+for group in cases/*; do
+  ./kerf run "$group"/* >group.txt 2>&1
+  code=$?
+  echo "$group:" $(sed -n 's/^cases\/[^ ]*: //p' group.txt | sort | uniq -c)
+  grep '^cases/[^ ]*: ' group.txt | grep -v ': agree$\|: compiled$'
+  case $group in
+    cases/live-bugs | cases/vendor) [ $code -ne 2 ] && [ $code -ne 4 ] || failed=1 ;;
+    *) [ $code -eq 0 ] || failed=1 ;;
+  esac
+  cat group.txt >>report.txt
+done
+rm group.txt
+exit $failed
