@@ -2,7 +2,7 @@
 
 use crate::backends::{Class, Level};
 use crate::catalog::{Catalog, Found, Unresolved};
-use crate::worker::{Order, Work, Worker};
+use crate::worker::{JobOrder, Order, Work, Worker};
 use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -74,8 +74,8 @@ impl Pool {
             Ok(worker) => worker,
             Err(error) => return not_run(Status::Unavailable, format!("cannot start a worker: {error}")),
         };
-        let (target, driver, device) = (Cow::Borrowed(target), Cow::Borrowed(driver), Cow::Borrowed(device));
-        let order = Order::Job { target, driver, device, job: Cow::Borrowed(job), level };
+        let (target, driver, device) = (target.clone(), driver.clone(), device.clone());
+        let order = Order::Job(Box::new(JobOrder { target, driver, device, job: Cow::Borrowed(job), level }));
         let work = worker.ask(&order, Route::new(job.language), job.timeout_seconds).await;
         if !worker.is_spent {
             let mut idle = self.idle();

@@ -7,6 +7,7 @@ mod web_tools;
 
 use anyhow::{Result, bail};
 use std::path::Path;
+use std::process::ExitCode;
 use web_tools::WebTools;
 use xshell::{Shell, cmd};
 
@@ -19,7 +20,17 @@ const USAGE: &str = "usage: cargo xtask NAME
   toolchain [NAME]...   install optional compilers and runtimes; without a name, list them
   gpu-check [--bare]    make a folder that runs every case on a machine with a GPU and no network";
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -62,7 +73,8 @@ fn lint(shell: &Shell) -> Result<()> {
     let tools = WebTools::install(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --all-targets -- -D warnings").run()?;
-    let portable = "--workspace --exclude kerf --exclude xtask".split(' ');
+    // The page's profile has its macros built already.
+    let portable = "--profile page --workspace --exclude kerf --exclude xtask".split(' ');
     tools
         .apply(cmd!(shell, "cargo clippy --locked {portable...} --target wasm32-unknown-unknown -- -D warnings"))
         .run()?;

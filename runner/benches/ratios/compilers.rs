@@ -114,11 +114,12 @@ fn ocloc(text: &str, options: &[String]) {
     std::fs::write(folder.path().join("input.cl"), text).unwrap();
     assert!(
         Command::new("ocloc")
-            .args(["compile", "-q", "-file", "input.cl"])
+            .args(["compile", "-file", "input.cl"])
             .args(options)
             .current_dir(&folder)
-            .status()
+            .output()
             .unwrap()
+            .status
             .success()
     );
 }

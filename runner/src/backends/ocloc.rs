@@ -69,7 +69,7 @@ impl Compiler {
             ("input.cl", unit.source.as_bytes())
         };
         let workshop = Workshop::with_file(file, contents)?;
-        let arguments = ["compile", "-q", "-file", file, "-output", "kernel", "-output_no_suffix"]
+        let arguments = ["compile", "-file", file, "-output", "kernel", "-output_no_suffix"]
             .into_iter()
             .chain(options.iter().map(String::as_str));
         let printed = self.tool()?.run(&workshop, arguments).map_err(|failure| {

@@ -1,7 +1,7 @@
 //! The inside of a worker process.
 
 use super::launcher::SCRATCH_PREFIX;
-use super::{Order, Work};
+use super::{JobOrder, Order, Work};
 use crate::backends::{self, Driver, Session, Task};
 use anyhow::Result;
 use kerf_model::{Language, Route, Stage, TargetKind};
@@ -65,7 +65,8 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
             Order::Devices { kind, driver } => {
                 Work::Devices(session.get_or_insert_with(|| open(kind, &driver)).devices())
             }
-            Order::Job { target, driver, device, job, level } => {
+            Order::Job(order) => {
+                let JobOrder { target, driver, device, job, level } = *order;
                 let session = session.get_or_insert_with(|| open(target.kind, &driver));
                 let task = Task { device: &device, target: &target, job: &job, progress: &progress };
                 match level {

@@ -20,19 +20,19 @@ use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
-    Devices {
-        kind: TargetKind,
-        driver: Driver,
-    },
-    /// Runs the job, or with a `level` shows its assembly.
-    Job {
-        target: Cow<'a, TargetSpec>,
-        driver: Cow<'a, Driver>,
-        device: Cow<'a, Device>,
-        job: Cow<'a, Job>,
-        level: Option<Level>,
-    },
+    Devices { kind: TargetKind, driver: Driver },
+    Job(Box<JobOrder<'a>>),
     Emit(Emission),
+}
+
+/// Runs the job, or with a `level` shows its assembly.
+#[derive(Serialize, Deserialize)]
+pub struct JobOrder<'a> {
+    pub target: TargetSpec,
+    pub driver: Driver,
+    pub device: Device,
+    pub job: Cow<'a, Job>,
+    pub level: Option<Level>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -65,7 +65,7 @@ impl Worker {
         let mut progress = Progress::start(route);
         let mut unsent = Some(order);
         // Native code in the worker could otherwise buy itself time without end.
-        let mut stages_left = if let Order::Job { job, .. } = order { job.passes.len() + 2 } else { 1 };
+        let mut stages_left = if let Order::Job(order) = order { order.job.passes.len() + 2 } else { 1 };
         let mut outcome = loop {
             match timeout(progress.time_limit(timeout_seconds), self.next_event(unsent.take())).await {
                 Ok(Ok(Event::Progress(_))) if stages_left == 0 => break progress.died(GARBLED),

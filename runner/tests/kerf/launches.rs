@@ -8,7 +8,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 pub fn tests() -> Vec<Trial> {
-    let tests: [(&str, fn(&Lab)); 5] = [
+    type Test = fn(&Lab);
+    let tests: [(&str, Test); 5] = [
         ("the_driver_gets_the_cases_arguments", arguments),
         ("each_fault_of_the_driver_is_reported_rightly", faults),
         ("an_illegal_address_poisons_only_its_own_case", poison),

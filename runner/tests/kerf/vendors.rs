@@ -167,7 +167,7 @@ fn what_a_back_end_cannot_take_is_unsupported() -> Skippable {
     );
     for (source, target, cause) in [
         (&kernel("enable f16;", "out[0] = u32(f16(out[1]));"), "opencl:pocl", "line 4: the device has no f16"),
-        (&kernel("", "out[0] = u32(f64(out[1]) / 3.0lf);"), "ocloc:dg2", "double"),
+        (&kernel("enable wgpu_f64;", "out[0] = u32(f64(out[1]) / 3.0lf);"), "ocloc:dg2", "double"),
         (&small, "cuda:sm_13", "has no sm_13"),
         (&small, "hip:gfx9999", "has no gfx9999"),
         (&small, "ocloc:nonesuch", "nonesuch"),
