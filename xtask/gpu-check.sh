@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs every case on ref and on every device of this machine, and leaves the details in report.txt.
-# It fails unless every case agrees or compiles, apart from those that are kept for the bugs they show.
+# It fails on any finding, apart from those of the cases that are kept for the bugs they show. A case that
+# no device here can take is listed as inconclusive.
 cd "$(dirname "$0")" || exit 2
 export KERF_TOOLCHAINS="$PWD/toolchains"
 
@@ -13,7 +14,7 @@ for group in cases/*; do
   grep '^cases/[^ ]*: ' group.txt | grep -v ': agree$\|: compiled$'
   case $group in
     cases/live-bugs | cases/vendor) [ $code -ne 2 ] && [ $code -ne 4 ] || failed=1 ;;
-    *) [ $code -eq 0 ] || failed=1 ;;
+    *) [ $code -eq 0 ] || [ $code -eq 3 ] || failed=1 ;;
   esac
   cat group.txt >>report.txt
 done

@@ -17,7 +17,7 @@
 fn main(@builtin(local_invocation_index) lid: u32) {
   let a = input[lid];
   let s = i32(a);
-  let v = vec4(s, -s, s >> 20u, 5);
+  let v = vec4(s, -s, s >> 20u, 5 * i32(input[1]));
   let results = array(
     countLeadingZeros(a), u32(countTrailingZeros(s)), u32(countOneBits(v).x), reverseBits(a),
     firstLeadingBit(a), u32(firstLeadingBit(s)), firstTrailingBit(vec2(a)).y,

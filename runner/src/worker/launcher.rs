@@ -5,9 +5,12 @@ use crate::backends::{Driver, search};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use tempfile::TempDir;
 use tokio::process::Command;
 
 pub const SCRATCH_PREFIX: &str = "kerf-worker-";
+/// In memory, so that it goes with the sandbox however that ends.
+const CONFINED_SCRATCH: &str = "/scratch";
 
 /// Programs, libraries and what drivers read of the machine. Nothing here is a user's.
 const SYSTEM: [&str; 13] = [
@@ -51,10 +54,12 @@ pub struct Sandbox {
 
 impl Launcher {
     pub fn start(&self, driver: &Driver) -> io::Result<Worker> {
-        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
+        let on_disk =
+            self.sandbox.is_none().then(|| tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()).transpose()?;
+        let scratch = on_disk.as_ref().map_or(Path::new(CONFINED_SCRATCH), TempDir::path);
         let mut command = match &self.sandbox {
             Some(sandbox) => {
-                let mut command = sandbox.command(driver, scratch.path());
+                let mut command = sandbox.command(driver);
                 command.args(["worker", "--memory-bytes", &sandbox.memory_bytes.to_string()]);
                 command
             }
@@ -72,9 +77,9 @@ impl Launcher {
             }
         };
         // A driver's cache on the disk would let an earlier compile stand in for this one.
-        command.arg(scratch.path()).env("TMPDIR", scratch.path()).env("XDG_CACHE_HOME", scratch.path());
+        command.arg(scratch).env("TMPDIR", scratch).env("XDG_CACHE_HOME", scratch);
         command.envs(driver.environment.iter().cloned());
-        Worker::spawn(command, scratch, self.sandbox.is_some())
+        Worker::spawn(command, on_disk, self.sandbox.is_some())
     }
 }
 
@@ -84,14 +89,8 @@ impl Sandbox {
         let bubblewrap =
             which::which("bwrap").map_err(|_| "bubblewrap is not installed (Linux only; Debian: bubblewrap)")?;
         let try_out = async {
-            let (sandbox, scratch) =
-                (Self { bubblewrap, kerf: std::env::current_exe()?, memory_bytes }, tempfile::tempdir()?);
-            let output = sandbox
-                .command(&Driver::default(), scratch.path())
-                .arg("--version")
-                .stdin(Stdio::null())
-                .output()
-                .await?;
+            let sandbox = Self { bubblewrap, kerf: std::env::current_exe()?, memory_bytes };
+            let output = sandbox.command(&Driver::default()).arg("--version").stdin(Stdio::null()).output().await?;
             if output.status.success() {
                 Ok(sandbox)
             } else {
@@ -101,10 +100,10 @@ impl Sandbox {
         try_out.await.map_err(|error| format!("bubblewrap does not work here: {error}"))
     }
 
-    fn command(&self, driver: &Driver, scratch: &Path) -> Command {
+    fn command(&self, driver: &Driver) -> Command {
         let mut command = Command::new(&self.bubblewrap);
         command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.env("HOME", scratch).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command.env("HOME", CONFINED_SCRATCH).env("PATH", "/usr/local/bin:/usr/bin:/bin");
         command.args([
             "--unshare-all",
             "--die-with-parent",
@@ -136,11 +135,7 @@ impl Sandbox {
             command.arg("--dev-bind").args([&path, &path]);
         }
         command
-            .arg("--bind")
-            .args([scratch, scratch])
-            .arg("--chdir")
-            .arg(scratch)
-            .args(["--remount-ro", "/", "--"])
+            .args(["--tmpfs", CONFINED_SCRATCH, "--chdir", CONFINED_SCRATCH, "--remount-ro", "/", "--"])
             .arg(&self.kerf);
         command
     }

@@ -28,11 +28,11 @@ pub struct Worker {
     log_reader: JoinHandle<()>,
     is_confined: bool,
     pub is_spent: bool,
-    _scratch: TempDir,
+    _scratch: Option<TempDir>,
 }
 
 impl Worker {
-    pub(super) fn spawn(mut command: Command, scratch: TempDir, is_confined: bool) -> io::Result<Self> {
+    pub(super) fn spawn(mut command: Command, scratch: Option<TempDir>, is_confined: bool) -> io::Result<Self> {
         // In a group of its own, it can be ended together with the compilers that it has started.
         #[cfg(unix)]
         command.process_group(0);
