@@ -3,7 +3,7 @@
 //! kerf's time is for WGSL sent through the socket, so naga and the C writer are in it. The peer's is
 //! for the finished C and the same options, given straight to the vendor's library or program.
 
-use crate::client::{Client, Served, job};
+use crate::client::{Served, job};
 use crate::{medians, print_ratio, variant};
 use kerf_model::Status;
 use kerf_translate::c::{self, Dialect};
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::ptr::{null, null_mut};
 
-const ROUNDS: u32 = 21;
+const ROUNDS: u32 = 15;
 
 fn toolchain_file(pattern: &str) -> Option<PathBuf> {
     let all = std::env::var_os("KERF_TOOLCHAINS")
@@ -20,28 +20,31 @@ fn toolchain_file(pattern: &str) -> Option<PathBuf> {
     glob::glob(all.join(pattern).to_str()?).ok()?.flatten().next()
 }
 
-pub fn bench() {
-    println!("A warm compile through kerf / the vendor's own");
-    let served = Served::start(&[]);
-    let mut client = served.connect();
-    let nvrtc = toolchain_file("cuda-12.9/nvidia/*/lib/libnvrtc.so.12").map(|path| rtc(path, "nvrtc"));
-    compare(&mut client, "cuda:sm_80,toolchain=12.9", Dialect::Cuda, nvrtc);
-    compare(
-        &mut client,
-        "hip:gfx942,toolchain=6.3",
-        Dialect::Hip,
-        toolchain_file("hip-6.3/lib/libhiprtc.so").map(|path| rtc(path, "hiprtc")),
-    );
-    compare(&mut client, "ocloc:dg2,toolchain=22", Dialect::OpenCl, Some(ocloc));
-    compare(
-        &mut client,
-        "opencl:intel",
-        Dialect::OpenCl,
-        toolchain_file("intel-opencl/etc/OpenCL/vendors").map(opencl),
-    );
+pub fn nvrtc() {
+    let peer = toolchain_file("cuda-12.9/nvidia/*/lib/libnvrtc.so.12").map(|path| rtc(path, "nvrtc"));
+    compare("cuda:sm_80,toolchain=12.9", Dialect::Cuda, peer);
+}
 
-    println!("Two targets at once / one after the other");
-    let (targets, mut other) = (["hip:gfx942", "hip:gfx1100"], served.connect());
+pub fn hiprtc() {
+    let peer = toolchain_file("hip-6.3/lib/libhiprtc.so").map(|path| rtc(path, "hiprtc"));
+    compare("hip:gfx942,toolchain=6.3", Dialect::Hip, peer);
+}
+
+pub fn ocloc() {
+    compare("ocloc:dg2,toolchain=22", Dialect::OpenCl, Some(run_ocloc));
+}
+
+pub fn opencl() {
+    compare("opencl:intel", Dialect::OpenCl, toolchain_file("intel-opencl/etc/OpenCL/vendors").map(opencl_build));
+}
+
+/// Two targets at once, against one after the other.
+pub fn side_by_side() {
+    let served = Served::start(&[]);
+    let (targets, mut client, mut other) = (["hip:gfx942", "hip:gfx1100"], served.connect(), served.connect());
+    if client.run(targets[0], &job(&variant(0))).outcome.status != Status::Compiled {
+        return println!("  skipped, since hiprtc is not installed");
+    }
     let together = |round| {
         (0..).zip(targets).for_each(|(id, target)| client.start(id, target, &job(&variant(round))));
         targets.iter().for_each(|_| drop(client.answer()));
@@ -50,7 +53,9 @@ pub fn bench() {
     print_ratio(&targets.join(" "), medians(ROUNDS, together, in_turn), 0.75);
 }
 
-fn compare(client: &mut Client, target: &str, dialect: Dialect, peer: Option<impl Fn(&str, &[String])>) {
+fn compare(target: &str, dialect: Dialect, peer: Option<impl Fn(&str, &[String])>) {
+    let served = Served::start(&[]);
+    let mut client = served.connect();
     let first = client.run(target, &job(&variant(0))).outcome;
     let (Some(peer), Some(compiler)) = (peer, first.route.compiler) else {
         return println!("  {target}: skipped, since it is not installed");
@@ -109,7 +114,7 @@ fn rtc(path: PathBuf, prefix: &str) -> impl Fn(&str, &[String]) {
     }
 }
 
-fn ocloc(text: &str, options: &[String]) {
+fn run_ocloc(text: &str, options: &[String]) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("input.cl"), text).unwrap();
     assert!(
@@ -125,7 +130,7 @@ fn ocloc(text: &str, options: &[String]) {
 }
 
 /// Only the build, although kerf's side runs the kernel too.
-fn opencl(vendors: PathBuf) -> impl Fn(&str, &[String]) {
+fn opencl_build(vendors: PathBuf) -> impl Fn(&str, &[String]) {
     // SAFETY: no other thread of this process reads the environment.
     unsafe {
         std::env::set_var("OPENCL_DYLIB_PATH", vendors.join("../../../lib/libOpenCL.so.1"));

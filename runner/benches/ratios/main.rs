@@ -7,9 +7,26 @@ mod socket;
 
 use std::time::{Duration, Instant};
 
+/// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    socket::bench();
-    compilers::bench();
+    let benchmarks: [(&str, fn()); 6] = [
+        ("socket", socket::bench),
+        ("nvrtc", compilers::nvrtc),
+        ("hiprtc", compilers::hiprtc),
+        ("ocloc", compilers::ocloc),
+        ("opencl", compilers::opencl),
+        ("side-by-side", compilers::side_by_side),
+    ];
+    if let Some((_, bench)) = benchmarks.iter().find(|(name, _)| std::env::args().any(|argument| argument == *name)) {
+        return bench();
+    }
+    for (name, _) in benchmarks {
+        println!("{name}");
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        // The Vulkan loader does not find SwiftShader by itself.
+        child.arg(name).env("VK_ADD_DRIVER_FILES", "/usr/lib/chromium/vk_swiftshader_icd.json");
+        assert!(child.status().unwrap().success());
+    }
 }
 
 /// A small kernel that no driver has seen, so that no cache stands in for the compile.

@@ -1,4 +1,5 @@
-//! What the socket, the worker process and the watchdog add to a warm run of a small kernel.
+//! What the socket, the worker process and the watchdog add to a warm run of a small kernel. The peer
+//! is the same compile and dispatch in this process.
 
 use crate::client::{Served, job};
 use crate::{medians, print_ratio, variant};
@@ -6,10 +7,9 @@ use kerf_model::{Job, Language, Outcome, Route, Status, TargetOptions};
 use kerf_webgpu::Gpu;
 use pollster::block_on;
 
-const ROUNDS: u32 = 200;
+const ROUNDS: u32 = 100;
 
 pub fn bench() {
-    println!("A warm run through the socket / the same compile and dispatch in this process");
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         flags: wgpu::InstanceFlags::ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER,
         ..wgpu::InstanceDescriptor::new_without_display_handle()
