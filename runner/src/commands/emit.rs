@@ -109,7 +109,7 @@ async fn translate(
             case.language().name()
         );
         return Ok(case.plan(file).map(|plan| {
-            Work::Emitted(if format == Format::Spirv { plan.job.binary } else { plan.job.source.into() })
+            Work::Emitted(if format == Format::Spirv { plan.job.binary().to_vec() } else { plan.job.source.into() })
         }));
     }
     let (entry, constants) = match if format.is_of_one_entry() { case.pipeline() } else { Ok(Default::default()) } {

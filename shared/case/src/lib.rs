@@ -31,7 +31,7 @@ pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
 pub use files::{Files, NoFiles};
 pub use language::{comment_marker, language_of_extension};
-pub use plan::{Expect, Output, Plan};
+pub use plan::{Allowed, Expect, Output, Plan};
 
 use directive::{Line, Origin};
 use kerf_model::{Diagnostic, Language, limits};

@@ -4,8 +4,8 @@ use crate::directive::{Directive, Line, in_force, only, select};
 use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
 use crate::{Case, CaseError, Files, Kernel, Tolerance};
-use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, TargetSpec, Type, limits};
-use std::collections::HashMap;
+use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, Route, TargetSpec, Type, limits};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 30.0;
@@ -24,6 +24,9 @@ pub struct Plan {
     pub may_be_refused: bool,
     /// Whether floats or atomics could make two correct targets differ.
     pub may_vary: bool,
+    pub uses_subgroups: bool,
+    /// The case's own language, and the compiler that made the job of it, where the job is in another.
+    pub front: Option<Route>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -34,6 +37,8 @@ pub struct Output {
     pub ty: Type,
     pub expect: Option<Expect>,
     pub tolerance: Option<Tolerance>,
+    /// An index into [`Plan::outputs`] of one that a script expects this one to equal.
+    pub same_as: Option<usize>,
 }
 
 /// The right answer for all or part of a buffer. Both lists are as long as the buffer.
@@ -41,6 +46,17 @@ pub struct Output {
 pub struct Expect {
     pub bytes: Vec<u8>,
     pub known: Vec<bool>,
+    /// By offset, the known numbers that a script lets be other than what `bytes` has.
+    pub allowed: BTreeMap<usize, Allowed>,
+}
+
+/// A script's tolerance or comparison. Both ends belong to the range, and either may be infinite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allowed {
+    pub low: f64,
+    pub high: f64,
+    /// Whether the number must lie outside instead.
+    pub outside: bool,
 }
 
 impl Expect {
@@ -80,7 +96,7 @@ impl Plan {
             job: Job {
                 language,
                 source: source.into(),
-                binary: Vec::new(),
+                modules: Vec::new(),
                 passes: Vec::new(),
                 buffers: Vec::new(),
                 constants: Vec::new(),
@@ -93,6 +109,8 @@ impl Plan {
             // kerf cannot judge a native kernel, so a compiler's refusal always counts.
             may_be_refused: !language.is_native(),
             may_vary: false,
+            uses_subgroups: false,
+            front: None,
             warnings: Vec::new(),
         })
     }
@@ -180,5 +198,5 @@ fn with_job_indices(pass: &Pass, made: &HashMap<usize, Argument>) -> Pass {
         .launch
         .as_ref()
         .map(|launch| Launch { arguments: launch.arguments.iter().map(argument).collect(), ..*launch });
-    Pass { entry: pass.entry.clone(), workgroups: pass.workgroups, buffers, launch }
+    Pass { entry: pass.entry.clone(), workgroups: pass.workgroups, buffers, launch, pipeline: None }
 }

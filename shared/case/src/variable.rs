@@ -141,7 +141,8 @@ impl Measured<'_> {
         }
         self.inputs.write(&mut bytes, files, |_| {})?;
         let expect = self.expects.map(|expects| {
-            let mut expect = Expect { bytes: vec![0; bytes.len()], known: vec![false; bytes.len()] };
+            let mut expect =
+                Expect { bytes: vec![0; bytes.len()], known: vec![false; bytes.len()], allowed: Default::default() };
             expects.write(&mut expect.bytes, files, |range| expect.known[range].fill(true)).map(|()| expect)
         });
         let ty = size::compared_type(self.binding, bytes.len());
@@ -151,8 +152,8 @@ impl Measured<'_> {
                 .origin
                 .error(format!("the `expect` ends inside `{name}{}`; give all of its bytes", ty.path_to(offset))));
         }
-        let output = Output { buffer: index, ty, expect, tolerance: self.tolerance };
-        let buffer = Buffer { name: name.clone(), slot: *slot, space: *space, bytes };
+        let output = Output { buffer: index, ty, expect, tolerance: self.tolerance, same_as: None };
+        let buffer = Buffer { name: name.clone(), slot: *slot, space: *space, bytes, texture: None };
         Ok((buffer, Some(output).filter(|_| *space == Space::ReadWrite)))
     }
 }

@@ -41,6 +41,7 @@ impl Case {
             workgroups: dispatch.workgroups,
             buffers: entry.resources.clone(),
             launch: None,
+            pipeline: None,
         });
         Ok(Setup {
             default_length: setup::default_length(&dispatches, &sizes?)?,

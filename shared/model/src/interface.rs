@@ -1,6 +1,6 @@
 //! What a kernel looks like from outside.
 
-use crate::{Scalar, Span, Type};
+use crate::{Scalar, Span, TextureType, Type};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -8,7 +8,7 @@ use std::fmt;
 pub struct Interface {
     /// Compute entry points, in source order.
     pub entries: Vec<Entry>,
-    /// Every buffer that is declared, in source order, whether or not an entry uses it.
+    /// Every buffer and texture that is declared, in source order, whether or not an entry uses it.
     pub resources: Vec<Resource>,
     pub overrides: Vec<Override>,
 }
@@ -21,11 +21,12 @@ pub struct Entry {
     pub resources: Vec<usize>,
     /// Indices into [`Interface::overrides`], likewise, its workgroup size and array lengths included.
     pub overrides: Vec<usize>,
-    /// The first texture, sampler or other resource that it uses and that is not a buffer.
+    /// The first resource that it uses and that a case cannot supply, such as a sampler.
     pub other_resource: Option<(String, Span)>,
     /// Whether it does float arithmetic or uses what an atomic returns at run time, so that two
     /// correct targets might differ even in an integer.
     pub may_vary: bool,
+    pub uses_subgroups: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +35,9 @@ pub struct Resource {
     pub span: Span,
     pub slot: Slot,
     pub space: Space,
+    /// For a texture, that of a channel as the kernel sees it.
     pub ty: Type,
+    pub texture: Option<TextureType>,
 }
 
 /// Where a buffer is bound. Immediates (push constants) have no binding and use the default slot.
@@ -63,7 +66,7 @@ pub enum Space {
 pub struct Override {
     pub name: String,
     pub span: Span,
-    pub id: Option<u16>,
+    pub id: Option<u32>,
     pub scalar: Scalar,
     pub has_default: bool,
 }

@@ -1,6 +1,6 @@
 //! Everything that a target needs to run a kernel once.
 
-use crate::{Scalar, Slot, Space, limits};
+use crate::{Scalar, Slot, Space, Span, TargetKind, Texture, limits};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,12 @@ pub enum Language {
     Llvm,
     /// For OpenCL: the Kernel execution model.
     Spirv,
+    /// The Shader capability and the GLCompute execution model.
+    VulkanSpirv,
+    /// This and the two scripts are languages of cases and routes only. Their jobs are SPIR-V for Vulkan.
+    Glsl,
+    Amber,
+    Vkscript,
 }
 
 impl Language {
@@ -27,13 +33,20 @@ impl Language {
             Self::Opencl => "opencl",
             Self::Ptx => "ptx",
             Self::Llvm => "llvm",
-            Self::Spirv => "spirv",
+            Self::Spirv | Self::VulkanSpirv => "spirv",
+            Self::Glsl => "glsl",
+            Self::Amber => "amber",
+            Self::Vkscript => "vkscript",
         }
     }
 
     /// Whether it goes to a vendor's compiler as it is, and may then run as native code.
     pub fn is_native(self) -> bool {
-        self != Self::Wgsl
+        matches!(self, Self::Cuda | Self::Hip | Self::Opencl | Self::Ptx | Self::Llvm | Self::Spirv)
+    }
+
+    pub fn has_reference(self) -> bool {
+        TargetKind::Ref.reads(self)
     }
 }
 
@@ -42,9 +55,9 @@ pub struct Job {
     pub language: Language,
     /// Complete in itself: the user's own headers and definitions are part of it.
     pub source: String,
-    /// SPIR-V as the compilers take it. `source` is then its text, if the user wrote any.
-    #[serde(default, with = "serde_bytes")]
-    pub binary: Vec<u8>,
+    /// For SPIR-V. `source` is then the text that they came from, or the disassembly. Only a script has several.
+    #[serde(default)]
+    pub modules: Vec<Module>,
     pub passes: Vec<Pass>,
     pub buffers: Vec<Buffer>,
     pub constants: Vec<Constant>,
@@ -52,8 +65,17 @@ pub struct Job {
     pub timeout_seconds: f64,
 }
 
+/// SPIR-V as the compilers take it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Module {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// For each instruction, the part of [`Job::source`] that it came from.
+    pub spans: Vec<Span>,
+}
+
 /// One dispatch. Passes run in order, over the same buffers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pass {
     /// For CUDA and HIP, an expression that names the kernel, such as `ns::k<float,256>`.
     pub entry: String,
@@ -63,6 +85,41 @@ pub struct Pass {
     /// Only for native languages; WGSL says all this in its source.
     #[serde(default)]
     pub launch: Option<Launch>,
+    /// Only for SPIR-V for Vulkan.
+    #[serde(default)]
+    pub pipeline: Option<Pipeline>,
+}
+
+/// What a script may change from one pass to the next. It stands in for [`Job::constants`] and for the
+/// slots of the buffers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pipeline {
+    /// An index into [`Job::modules`].
+    pub module: usize,
+    pub bindings: Vec<Binding>,
+    pub constants: Vec<Constant>,
+    /// Done in order, before the dispatch.
+    pub transfers: Vec<Transfer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    /// An index into [`Job::buffers`].
+    pub buffer: usize,
+    pub slot: Slot,
+    /// The place in an array of descriptors.
+    pub element: u32,
+    pub space: Space,
+}
+
+/// A copy between two of [`Job::buffers`]: how a script writes or probes between its dispatches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transfer {
+    pub from: usize,
+    pub from_offset: usize,
+    pub to: usize,
+    pub to_offset: usize,
+    pub bytes: usize,
 }
 
 /// How a kernel with parameters is started. A buffer of the pass that is not among the arguments is
@@ -94,13 +151,16 @@ pub struct Buffer {
     /// Never empty. For WGSL a multiple of 4 bytes, and at least the smallest size of its type.
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+    /// With one, `bytes` are just its texels.
+    #[serde(default)]
+    pub texture: Option<Texture>,
 }
 
-/// The value of an override.
+/// The value of an override or of a specialization constant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Constant {
     pub name: String,
-    pub id: Option<u16>,
+    pub id: Option<u32>,
     pub scalar: Scalar,
     pub bits: u64,
 }
@@ -124,21 +184,35 @@ impl Job {
 
     /// Checks a job that someone else's program made. One made from a case always passes.
     pub fn check(&self) -> Result<(), String> {
-        limits::SOURCE_BYTES.check(self.source.len().max(self.binary.len()) as u64)?;
+        limits::SOURCE_BYTES
+            .check(self.source.len().max(self.modules.iter().map(|module| module.bytes.len()).sum()) as u64)?;
         limits::BUFFER_BYTES.check(self.buffers.iter().map(|buffer| buffer.bytes.len() as u64).sum())?;
         limits::PASSES.check(self.passes.len() as u64)?;
         if !(self.timeout_seconds > 0.0 && self.timeout_seconds.is_finite()) {
             return Err("the timeout must be a positive number of seconds".into());
         }
-        let unit = if self.language.is_native() { 1 } else { 4 };
-        if let Some(odd) = self.buffers.iter().find(|buffer| buffer.bytes.is_empty() || buffer.bytes.len() % unit != 0)
-        {
-            return Err(format!("the size of buffer `{}` must be a positive multiple of {unit}", odd.name));
+        for Buffer { name, bytes, texture, .. } in &self.buffers {
+            let unit = if self.language == Language::Wgsl && texture.is_none() { 4 } else { 1 };
+            if bytes.is_empty() || bytes.len() % unit != 0 {
+                return Err(format!("the size of buffer `{name}` must be a positive multiple of {unit}"));
+            }
+            if texture.is_some_and(|texture| texture.bytes() != bytes.len() as u64) {
+                return Err(format!("texture `{name}` does not have the bytes of its texels"));
+            }
+        }
+        if self.modules.is_empty() == matches!(self.language, Language::Spirv | Language::VulkanSpirv) {
+            return Err("a job has modules if, and only if, it is SPIR-V".into());
         }
         for pass in &self.passes {
             pass.workgroups.iter().try_for_each(|&count| limits::WORKGROUPS_PER_AXIS.check(count.into()))?;
             if pass.launch.is_some() != self.language.is_native() {
                 return Err("a pass has a launch if, and only if, its language is a native one".into());
+            }
+            if pass.pipeline.is_some() != (self.language == Language::VulkanSpirv) {
+                return Err("a pass has a pipeline if, and only if, it is SPIR-V for Vulkan".into());
+            }
+            if pass.pipeline.as_ref().is_some_and(|pipeline| !self.can_serve(pipeline)) {
+                return Err(format!("pass `{}` uses a module or bytes that the job lacks", pass.entry));
             }
             let arguments = pass.launch.iter().flat_map(|launch| &launch.arguments);
             let pointers = arguments
@@ -148,5 +222,22 @@ impl Job {
             }
         }
         Ok(())
+    }
+
+    fn can_serve(&self, pipeline: &Pipeline) -> bool {
+        let has = |buffer: usize, offset: usize, bytes: usize| {
+            self.buffers.get(buffer).is_some_and(|buffer| offset.saturating_add(bytes) <= buffer.bytes.len())
+        };
+        let fits = |&Transfer { from, from_offset, to, to_offset, bytes }: &Transfer| {
+            from != to && has(from, from_offset, bytes) && has(to, to_offset, bytes)
+        };
+        pipeline.module < self.modules.len()
+            && pipeline.bindings.iter().all(|binding| has(binding.buffer, 0, 0))
+            && pipeline.transfers.iter().all(fits)
+    }
+
+    /// The first module's bytes, or none.
+    pub fn binary(&self) -> &[u8] {
+        self.modules.first().map_or(&[], |module| &module.bytes)
     }
 }

@@ -11,15 +11,17 @@ mod outcome;
 mod scalar;
 mod signature;
 mod target;
+mod texture;
 mod types;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
-pub use job::{Argument, Buffer, Constant, Job, Language, Launch, Pass};
+pub use job::{Argument, Binding, Buffer, Constant, Job, Language, Launch, Module, Pass, Pipeline, Transfer};
 pub use outcome::{
     Answer, C_WRITER, Certainty, Compiler, Contents, Doubt, Outcome, Resources, Route, Stage, Status, Step,
 };
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
 pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets};
+pub use texture::{Dimension, TexelFormat, Texture, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Type};

@@ -141,6 +141,7 @@ pub enum Doubt {
     Rounding,
     /// It depends on the order in which invocations reach an atomic.
     AtomicOrder,
+    Unspecified,
 }
 
 /// What the reference knows of one output buffer beyond its bytes.
@@ -191,6 +192,9 @@ pub struct Outcome {
     /// Writes that the guard bytes around the buffers caught.
     #[serde(default)]
     pub overruns: Vec<String>,
+    /// Each size that the subgroups of this run may have had; empty if that is not known.
+    #[serde(default)]
+    pub subgroup_sizes: Vec<u32>,
 }
 
 impl Outcome {
@@ -206,6 +210,7 @@ impl Outcome {
             warnings: Vec::new(),
             resources: Vec::new(),
             overruns: Vec::new(),
+            subgroup_sizes: Vec::new(),
         }
     }
 

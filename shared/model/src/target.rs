@@ -41,17 +41,19 @@ impl TargetKind {
 
     pub fn reads(self, language: Language) -> bool {
         match language {
-            Language::Wgsl => true,
+            Language::Wgsl | Language::VulkanSpirv | Language::Glsl | Language::Amber | Language::Vkscript => true,
             Language::Cuda | Language::Ptx => self == Self::Cuda,
             Language::Hip | Language::Llvm => self == Self::Hip,
-            Language::Opencl | Language::Spirv => matches!(self, Self::Opencl | Self::Ocloc),
+            Language::Opencl => matches!(self, Self::Opencl | Self::Ocloc),
+            Language::Spirv => matches!(self, Self::Ref | Self::Opencl | Self::Ocloc),
         }
     }
 
     /// Whether the option of that name means anything to this kind.
     fn takes(self, option: &str) -> bool {
         match self {
-            Self::Ref | Self::Webgpu => false,
+            Self::Ref => option == "subgroup",
+            Self::Webgpu => false,
             Self::Vulkan | Self::Metal | Self::Dx12 => matches!(option, "unchecked" | "nozero" | "toolchain"),
             Self::Cuda | Self::Hip | Self::Opencl | Self::Ocloc => !matches!(option, "unchecked" | "nozero"),
         }

@@ -10,6 +10,7 @@
 
 mod arithmetic;
 mod error;
+mod expand;
 mod ir;
 pub mod limits;
 mod machine;

@@ -267,7 +267,9 @@ impl Judge<'_> {
         let mut notes = Vec::new();
         for (excuse, bytes) in &self.evidence.undecided_bytes {
             let why = match excuse {
-                Excuse::Doubt(Doubt::Rounding) => "float rounding may explain them; a `tolerance` decides",
+                Excuse::Doubt(Doubt::Rounding | Doubt::Unspecified) => {
+                    "float rounding may explain them; a `tolerance` decides"
+                }
                 Excuse::Doubt(Doubt::AtomicOrder) => {
                     "they depend on the order of atomics; `tolerance NAME unordered` may decide"
                 }

@@ -47,6 +47,7 @@ impl Case {
                 workgroups: dispatch.workgroups,
                 buffers,
                 launch: Some(launch),
+                pipeline: None,
             });
         }
         Ok(Setup {

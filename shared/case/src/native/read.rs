@@ -30,7 +30,7 @@ impl Case {
             self.assume_unread_kernels();
         }
         let job = &self.outline.job;
-        limits::SOURCE_BYTES.check(job.source.len().max(job.binary.len()) as u64).map_err(CaseError::malformed)
+        limits::SOURCE_BYTES.check(job.source.len().max(job.binary().len()) as u64).map_err(CaseError::malformed)
     }
 
     fn read_c(&mut self, dialect: Dialect, options: &Options) -> Result<Exports, Diagnostic> {
@@ -62,7 +62,7 @@ impl Case {
         if is_binary {
             self.text = format!("; kerf: language spirv\n{module}");
         }
-        self.outline.job.binary = module.bytes();
+        self.outline.job.modules = vec![kerf_model::Module { bytes: module.bytes(), spans: Vec::new() }];
         Ok(module.exports())
     }
 

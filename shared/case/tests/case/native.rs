@@ -141,11 +141,11 @@ fn a_language_line_counts_in_any_comment_and_a_string_holds_no_directive() {
 fn binary_spirv_takes_its_directives_from_beside_it() {
     let text = try_native(CLAMP, "spvasm", &[]).unwrap();
     let sets: Vec<String> = CLAMP.lines().filter(|line| line.starts_with("; kerf:")).map(String::from).collect();
-    let open = |sets| Case::open(&text.job.binary, &Options { sets, ..Options::default() }).unwrap();
+    let open = |sets| Case::open(text.job.binary(), &Options { sets, ..Options::default() }).unwrap();
     let job = open(&sets).plan(&NoFiles).unwrap().job;
     assert_eq!(job, kerf_model::Job { source: String::new(), ..text.job.clone() });
     let written = Case::read(&open(&[]).with_directives(&NoFiles).unwrap(), None, &[]).unwrap().plan(&NoFiles).unwrap();
-    assert_eq!((written.job.binary, written.defaulted), (job.binary, Vec::new()));
+    assert_eq!((written.job.modules, written.defaulted), (job.modules, Vec::new()));
 }
 
 #[test]

@@ -27,6 +27,9 @@ impl Value {
         Self { bits, mark: Mark::EXACT }
     }
 
+    /// What `OpUndef` gives.
+    pub const UNSPECIFIED: Self = Self { bits: 0, mark: Mark::ROUNDING };
+
     fn doubted_if(self, rounded: bool) -> Self {
         if rounded { Self { mark: self.mark.join(Mark::ROUNDING), ..self } } else { self }
     }
@@ -40,6 +43,7 @@ pub fn apply(op: Op, ty: Scalar, a: Value, b: Value, c: Value) -> Value {
             let chosen = if c.bits == 0 { a } else { b };
             if c.mark.is_certain() { chosen } else { Value { mark: a.mark.join(b.mark).join(c.mark), ..chosen } }
         }
+        Op::UnspecifiedIf | Op::Settle => a,
         Op::Convert(to) => convert::convert(ty, to, a),
         Op::Reinterpret(to) => convert::reinterpret(ty, to, a),
         _ if matches!(ty, Scalar::F16 | Scalar::F32 | Scalar::F64) => float::apply(op, ty, a, b, c),

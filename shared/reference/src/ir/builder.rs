@@ -1,8 +1,9 @@
 //! Writes a [`Program`] and keeps its invariants.
 
-use super::{Address, Home, Instruction, Label, Pointer, Preset, Program, Register, Variable, VariableId};
+use super::{Address, Home, Instruction, Label, Op, Pointer, Preset, Program, Register, Variable, VariableId};
 use crate::arithmetic::Value;
-use kerf_model::Span;
+use crate::expand::Scalars;
+use kerf_model::{Scalar, Span};
 use std::collections::HashMap;
 
 #[derive(Default)]
@@ -10,6 +11,8 @@ pub struct Builder {
     pub program: Program,
     /// Given to the instructions that follow.
     pub span: Span,
+    /// Whether the program is for a trace, and so wants [`Self::observe`].
+    pub is_observed: bool,
     presets: HashMap<Preset, Register>,
     /// The address of the label that was placed last.
     last_label: Option<usize>,
@@ -22,6 +25,13 @@ impl Builder {
     pub fn emit(&mut self, instruction: Instruction) {
         self.program.code.push(instruction);
         self.program.spans.push(self.span);
+    }
+
+    /// Tells a trace that the expression at the current span has just got this value.
+    pub fn observe(&mut self, value: impl IntoIterator<Item = (Register, Scalar)>) {
+        if self.is_observed {
+            self.emit(Instruction::Observe(value.into_iter().collect()));
+        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -120,5 +130,23 @@ impl Builder {
 
     pub fn start_of(&mut self, variable: VariableId) -> Address {
         Address { pointer: self.literal(Pointer::to(variable).0), offset: 0, within: variable }
+    }
+}
+
+impl Scalars for Builder {
+    type Number = Register;
+
+    fn literal(&mut self, bits: u64) -> Register {
+        Builder::literal(self, bits)
+    }
+
+    fn apply(&mut self, op: Op, ty: Scalar, operands: [Register; 3]) -> Register {
+        let is_word = |ty| matches!(ty, Scalar::I32 | Scalar::U32);
+        if matches!(op, Op::Convert(to) | Op::Reinterpret(to) if to == ty || (is_word(to) && is_word(ty))) {
+            return operands[0];
+        }
+        let to = self.temporary();
+        self.emit(Instruction::Compute { op, ty, to, operands });
+        to
     }
 }

@@ -10,10 +10,12 @@
 mod builder;
 mod op;
 mod pointer;
+mod rules;
 
 pub use builder::Builder;
-pub use op::{AtomicOp, Op};
+pub use op::{AtomicOp, Op, Scan, SubgroupOp};
 pub use pointer::Pointer;
+pub use rules::{Accuracy, FloatRules, Rounding, WidthRules};
 
 use crate::arithmetic::Value;
 use kerf_model::{Scalar, Span};
@@ -40,9 +42,9 @@ pub struct Program {
     pub presets: Vec<(Register, Preset)>,
     pub variables: Vec<Variable>,
     pub workgroup_size: [u32; 3],
-    /// The bytes of the narrowest scalar in memory, which every offset is a multiple of. All passes
-    /// of a job have the same.
+    /// The bytes of the narrowest scalar in memory, which every offset is a multiple of.
     pub grain: usize,
+    pub floats: FloatRules,
 }
 
 impl Program {
@@ -54,6 +56,8 @@ impl Program {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Preset {
     Constant(Value),
+    /// What a variable that lives in registers holds before its first store. See [`Instruction::Recall`].
+    Unwritten,
     /// How many whole elements fit between `offset` and the end of a buffer.
     Length {
         buffer: VariableId,
@@ -64,6 +68,11 @@ pub enum Preset {
     LocalIndex,
     WorkgroupId(usize),
     WorkgroupCount(usize),
+    SubgroupSize,
+    /// An invocation's place in its subgroup.
+    SubgroupLane,
+    SubgroupId,
+    SubgroupCount,
 }
 
 #[derive(Debug)]
@@ -78,9 +87,9 @@ pub struct Variable {
 pub enum Home {
     /// The job's buffer of this name, of at least the variable's size.
     Buffer(String),
-    /// Zero at the start of each workgroup.
-    Workgroup,
-    /// One for each invocation, which must write it before reading it.
+    /// At the start of each workgroup it is zero, or else unwritten.
+    Workgroup { zeroed: bool },
+    /// One for each invocation, which starts it with a store, [`Instruction::Zero`] or [`Instruction::Forget`].
     Private,
     /// Never written. Holds these numbers at these offsets.
     Table(Vec<(usize, Scalar, Value)>),
@@ -120,6 +129,30 @@ pub struct Atomic {
     pub expected: Register,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Subgroup,
+    Workgroup,
+}
+
+/// The kinds of memory whose accesses something orders. Textures count as buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memories {
+    pub workgroup: bool,
+    pub buffers: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Subgroup {
+    pub op: SubgroupOp,
+    /// That of `value`.
+    pub ty: Scalar,
+    pub to: Register,
+    pub value: Register,
+    /// A `u32`. Repeats `value` where `op` takes none.
+    pub argument: Register,
+}
+
 #[derive(Clone, Debug)]
 pub enum Instruction {
     /// `ty` is the type of the first operand. Operands that `op` does not take repeat the first.
@@ -132,6 +165,21 @@ pub enum Instruction {
     Move {
         to: Register,
         from: Register,
+    },
+    /// A move out of a variable that lives in registers, which is an uninitialised read if it is unwritten.
+    /// `variable` has no size, and only gives the name.
+    Recall {
+        to: Register,
+        from: Register,
+        variable: VariableId,
+    },
+    /// Moves a pointer by a signed number of elements. Only the variable's ends bound it, and only where it is used.
+    Offset {
+        to: Register,
+        base: Address,
+        index: Register,
+        ty: Scalar,
+        stride: u32,
     },
     /// Makes a pointer of an address.
     Point {
@@ -157,12 +205,21 @@ pub enum Instruction {
     },
     /// Clears a private variable.
     Zero(VariableId),
+    /// Makes a private variable unwritten.
+    Forget(VariableId),
     Atomic(Atomic),
-    /// Waits for the whole workgroup, and orders accesses to the kinds of memory that are named.
-    Barrier {
-        workgroup: bool,
-        buffers: bool,
+    /// Waits for all invocations of the scope, and orders their accesses.
+    Barrier(Scope, Memories),
+    /// A release or an acquire. It orders accesses through atomics, and adds to what the next barrier orders.
+    Fence(Memories),
+    Subgroup(Subgroup),
+    /// Undefined behaviour if `condition` holds. `what` reads before "by invocation ...": "division by zero".
+    Forbid {
+        condition: Register,
+        what: &'static str,
     },
+    /// Does nothing but show a value to a trace.
+    Observe(Box<[(Register, Scalar)]>),
     Call(Label),
     Jump(Label),
     Branch {
@@ -197,9 +254,13 @@ impl Instruction {
 
     pub fn written_register(&self) -> Option<Register> {
         match self {
-            Self::Compute { to, .. } | Self::Move { to, .. } | Self::Point { to, .. } | Self::Load { to, .. } => {
-                Some(*to)
-            }
+            Self::Compute { to, .. }
+            | Self::Move { to, .. }
+            | Self::Recall { to, .. }
+            | Self::Offset { to, .. }
+            | Self::Point { to, .. }
+            | Self::Load { to, .. } => Some(*to),
+            Self::Subgroup(subgroup) => Some(subgroup.to),
             Self::Index(index) => Some(index.to),
             Self::Atomic(atomic) => atomic.to,
             _ => None,
@@ -209,7 +270,7 @@ impl Instruction {
     pub fn written_variable(&self) -> Option<VariableId> {
         match self {
             Self::Store { at, .. } | Self::Copy { to: at, .. } => Some(at.within),
-            Self::Zero(variable) => Some(*variable),
+            Self::Zero(variable) | Self::Forget(variable) => Some(*variable),
             Self::Atomic(atomic) if atomic.op != AtomicOp::Load => Some(atomic.at.within),
             _ => None,
         }

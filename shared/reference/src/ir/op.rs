@@ -1,6 +1,7 @@
 //! Operations on scalars. Each has a result for all operands; a reader whose language leaves some
 //! undefined must add that itself.
 
+use super::Rounding;
 use kerf_model::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +30,15 @@ pub enum Op {
     Select,
     /// Keeps the number as far as the type can. Integers wrap; floats saturate and round towards zero.
     Convert(Scalar),
+    /// A conversion to a float that must round this way.
+    ConvertRounding(Scalar, Rounding),
+    /// `a`, but if `c` holds the language leaves the value to the target.
+    UnspecifiedIf,
     /// Keeps the bits, dropping or adding high ones.
     Reinterpret(Scalar),
 
+    /// The upper half of the product in twice the width.
+    MultiplyHigh,
     Not,
     And,
     Or,
@@ -49,6 +56,16 @@ pub enum Op {
     /// `c` bits from bit `b` on, both cut down to fit the width.
     ExtractBits,
 
+    IsNan,
+    IsInfinite,
+    /// `a`, rounded here and now: neither fused with what uses it nor reordered.
+    Settle,
+    /// `a * b + c`, rounded once.
+    FusedMultiplyAdd,
+    /// C's `fmod`, which is exact. [`Op::Remainder`] may be computed through a division.
+    ExactRemainder,
+    /// C's `remainder`, likewise.
+    NearestRemainder,
     Floor,
     Ceil,
     Trunc,
@@ -83,6 +100,23 @@ pub enum Op {
     Asinh,
     Acosh,
     Atanh,
+    // Only OpenCL has the rest.
+    Cbrt,
+    Erf,
+    Erfc,
+    Exp10,
+    Expm1,
+    Log10,
+    Log1p,
+    Hypot,
+    Gamma,
+    LogGamma,
+    /// `sin(pi * a)`, and so on.
+    SinPi,
+    CosPi,
+    TanPi,
+    /// `a`, give or take this many ULP.
+    Widen(u16),
 }
 
 impl Op {
@@ -93,7 +127,8 @@ impl Op {
     /// The type of the result, given that of the first operand.
     pub fn result(self, operand: Scalar) -> Scalar {
         match self {
-            Self::Convert(to) | Self::Reinterpret(to) => to,
+            Self::Convert(to) | Self::ConvertRounding(to, _) | Self::Reinterpret(to) => to,
+            Self::IsNan | Self::IsInfinite => Scalar::Bool,
             Self::Exponent | Self::Quantize => Scalar::I32,
             _ if self.compares() => Scalar::Bool,
             _ => operand,
@@ -109,4 +144,35 @@ pub enum AtomicOp {
     CompareExchange,
     /// Add, subtract, min, max, and, or or xor.
     Update(Op),
+}
+
+/// Each is over the invocations of a subgroup that run the instruction together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubgroupOp {
+    /// By add, multiply, min, max, and, or or xor. A `cluster` of zero is the whole subgroup.
+    Fold {
+        op: Op,
+        scan: Scan,
+        cluster: u32,
+    },
+    AllEqual,
+    Elect,
+    /// This one of the ballot's four words.
+    Ballot(u32),
+    BroadcastFirst,
+    /// From the lane that the argument names.
+    Shuffle,
+    ShuffleXor,
+    ShuffleUp,
+    ShuffleDown,
+    /// From the lane of its own quad that the argument names.
+    QuadBroadcast,
+}
+
+/// Which lanes a lane's result takes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scan {
+    All,
+    Inclusive,
+    Exclusive,
 }

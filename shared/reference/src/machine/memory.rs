@@ -67,7 +67,7 @@ impl<'job> Region<'job> {
         let (copies, lane_stride) = match variable.home {
             Home::Buffer(_) | Home::AnyOf(_) => return Self::default(),
             Home::Private => (width, variable.size),
-            Home::Workgroup | Home::Table(_) => (1, 0),
+            Home::Workgroup { .. } | Home::Table(_) => (1, 0),
         };
         let total = variable.size * copies;
         let marks = Marks::Whole(vec![Mark::EXACT; total.div_ceil(grain)]);

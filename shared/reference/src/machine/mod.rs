@@ -117,7 +117,7 @@ fn check_size(Dispatch { program, workgroups }: &Dispatch) -> Result<(), String>
     kerf_model::limits::INVOCATIONS.check(product(workgroups).saturating_mul(width))?;
     let copies = |home: &Home| match home {
         Home::Private => width,
-        Home::Workgroup | Home::Table(_) => 1,
+        Home::Workgroup { .. } | Home::Table(_) => 1,
         Home::Buffer(_) | Home::AnyOf(_) => 0,
     };
     let bytes: u64 = program.variables.iter().map(|variable| variable.size as u64 * copies(&variable.home)).sum();
@@ -162,8 +162,9 @@ impl<'a> Machine<'a, '_> {
         program.presets.iter().for_each(|&(register, preset)| self.fill(register, preset));
         let moving: Vec<_> =
             program.presets.iter().filter(|(_, preset)| matches!(preset, Preset::WorkgroupId(_))).collect();
-        let shared: Vec<_> =
-            (0..self.regions.len()).filter(|&id| matches!(program.variables[id].home, Home::Workgroup)).collect();
+        let shared: Vec<_> = (0..self.regions.len())
+            .filter(|&id| matches!(program.variables[id].home, Home::Workgroup { .. }))
+            .collect();
         self.ledger.clock.start_pass();
         let [columns, rows, layers] = self.workgroups.map(u64::from);
         for index in 0..(columns * rows).saturating_mul(layers) {
@@ -188,6 +189,11 @@ impl<'a> Machine<'a, '_> {
             }
             Preset::LocalIndex => return lanes.for_each(|lane| self.set(register, lane, Value::exact(lane.into()))),
             Preset::Constant(value) => value,
+            Preset::Unwritten
+            | Preset::SubgroupSize
+            | Preset::SubgroupLane
+            | Preset::SubgroupId
+            | Preset::SubgroupCount => Value::exact(0),
             Preset::Length { buffer, offset, stride } => {
                 Value::exact((self.regions[buffer].size() as u64).saturating_sub(offset.into()) / u64::from(stride))
             }

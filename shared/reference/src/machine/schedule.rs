@@ -84,7 +84,8 @@ impl Machine<'_, '_> {
             if crew.lanes.len() != self.width {
                 self.divergent_barrier(crew.pc - 1, &crew.lanes);
             }
-            if let Instruction::Barrier { workgroup, buffers } = self.program.code[crew.pc - 1] {
+            if let Instruction::Barrier(_, crate::ir::Memories { workgroup, buffers }) = self.program.code[crew.pc - 1]
+            {
                 self.ledger.clock.barrier(workgroup, buffers);
             }
         }
@@ -122,6 +123,13 @@ impl Machine<'_, '_> {
                     self.queue.at_barrier.push(crew);
                     return Ok(());
                 }
+                Instruction::Recall { to, from, .. } => self.copy_register(to, from, lanes),
+                Instruction::Offset { .. }
+                | Instruction::Forget(_)
+                | Instruction::Fence(_)
+                | Instruction::Subgroup(_)
+                | Instruction::Forbid { .. }
+                | Instruction::Observe(_) => {}
                 Instruction::Call(function) => {
                     crew.callers.push(crew.pc);
                     crew.pc = program.address(function);

@@ -1,10 +1,10 @@
 //! Evaluates const- and override-expressions. They follow the machine's arithmetic, but much of what
 //! it gives a result for is an error here. Errors are bare messages, for the caller to place.
 
-use super::expand::{Operation, Scalars, expand};
 use super::tree::{Constant, Kind};
 use super::types::{Count, Prim, Ty, Types};
 use crate::arithmetic::{Format, Value, apply_any};
+use crate::expand::{Operation, Scalars, Shape, expand};
 use crate::ir::Op;
 use kerf_model::Scalar;
 
@@ -120,11 +120,19 @@ pub fn evaluate(types: &Types, kind: &Kind, result: Ty, operands: &[(Ty, &Consta
         }
         Kind::Pure(operation) => {
             let mut folder = Folder { is_abstract: types.is_abstract(ty), error: None };
-            let operands: Vec<_> = operands.iter().map(|&(ty, constant)| (ty, &constant[..])).collect();
-            let numbers = expand(&mut folder, operation, result, &operands);
+            let operands: Vec<_> = operands.iter().map(|&(ty, constant)| (ty.shape(), &constant[..])).collect();
+            let numbers = expand(&mut folder, operation, result_shape(operation, ty, result), &operands);
             folder.error.map_or(Ok(numbers.into()), Err)
         }
         _ => unreachable!("{kind:?} is only evaluated at run time"),
+    }
+}
+
+pub fn result_shape(operation: Operation, first: Ty, result: Ty) -> Shape {
+    match (operation, first.prim()) {
+        (Operation::Frexp, Some(Prim::AbstractFloat)) => Ty::Scalar(Prim::AbstractInt).shape(),
+        (Operation::Frexp, _) => Ty::Scalar(Prim::I32).shape(),
+        _ => result.shape(),
     }
 }
 

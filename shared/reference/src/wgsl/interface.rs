@@ -24,7 +24,14 @@ pub fn describe(module: &Module) -> Result<Interface> {
         within(limits::BUFFER_MEMBERS, members, global.span)?;
         resource_of[index] = Some(interface.resources.len());
         let (slot, ty) = (global.slot.unwrap_or_default(), host_type(&module.types, global.view.store));
-        interface.resources.push(Resource { name: global.name.clone(), span: global.span, slot, space, ty });
+        interface.resources.push(Resource {
+            name: global.name.clone(),
+            span: global.span,
+            slot,
+            space,
+            ty,
+            texture: None,
+        });
     }
     let mut override_of = vec![0; module.overrides.len()];
     for index in in_source_order(module.overrides.len(), |index| module.overrides[index].span.start) {
@@ -35,7 +42,7 @@ pub fn describe(module: &Module) -> Result<Interface> {
         interface.overrides.push(Override {
             name: declared.name.clone(),
             span: declared.span,
-            id: declared.id,
+            id: declared.id.map(Into::into),
             scalar,
             has_default,
         });
@@ -61,6 +68,7 @@ fn describe_entry(module: &Module, point: &EntryPoint, resource_of: &[Option<usi
         overrides: Vec::new(),
         other_resource: None,
         may_vary: false,
+        uses_subgroups: false,
     };
     let mut handles = Vec::new();
     for declaration in module.reached_from(point) {

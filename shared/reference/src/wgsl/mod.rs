@@ -8,7 +8,6 @@
 
 mod analysis;
 mod check;
-mod expand;
 mod fold;
 mod interface;
 mod lower;

@@ -4,9 +4,9 @@
 //! operands of everything have just the types that it takes. Only constants have abstract types.
 //! Expressions lie in one list, operands first; so do functions, callees first.
 
-use super::expand::Operation;
 use super::types::{Ty, Types, View};
 use crate::arithmetic::Value;
+use crate::expand::Operation;
 use crate::ir::AtomicOp;
 use kerf_model::{Diagnostic, Slot, Span};
 use std::ops::{Index, Range};

@@ -30,6 +30,7 @@ pub fn job(source: &str, workgroups: [u32; 3]) -> Job {
         let word = |index| if resource.name == "input" { index } else { 0 };
         let words = WORDS.max(resource.ty.min_size().div_ceil(4)) as u32;
         Buffer {
+            texture: None,
             name: resource.name.clone(),
             slot: resource.slot,
             space: resource.space,
@@ -41,11 +42,12 @@ pub fn job(source: &str, workgroups: [u32; 3]) -> Job {
         workgroups,
         buffers: entry.resources.clone(),
         launch: None,
+        pipeline: None,
     });
     Job {
         language: Language::Wgsl,
         source: source.into(),
-        binary: Vec::new(),
+        modules: Vec::new(),
         passes: passes.collect(),
         buffers: buffers.collect(),
         constants: Vec::new(),

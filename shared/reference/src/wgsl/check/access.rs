@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::error::{Result, reject};
-use crate::wgsl::expand::Operation;
+use crate::expand::Operation;
 use crate::wgsl::tree::{ExprId, Kind, Root, Time};
 use crate::wgsl::types::{Ty, View};
 use kerf_model::Span;

@@ -2,8 +2,8 @@
 
 use super::Checker;
 use crate::error::Result;
+use crate::expand::{Operation, Packing};
 use crate::ir::Op;
-use crate::wgsl::expand::{Operation, Packing};
 use crate::wgsl::tree::{ExprId, Time};
 use crate::wgsl::types::{Prim, Returned, Ty};
 use kerf_model::Span;

@@ -3,8 +3,8 @@
 use super::Checker;
 use super::specifier::shape_named;
 use crate::error::{Result, reject};
+use crate::expand::Operation;
 use crate::ir::Op;
-use crate::wgsl::expand::Operation;
 use crate::wgsl::tree::{ExprId, Kind};
 use crate::wgsl::types::{Count, Prim, Ty};
 use kerf_model::Span;

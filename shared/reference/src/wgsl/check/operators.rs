@@ -2,8 +2,8 @@
 
 use super::Checker;
 use crate::error::{Result, reject};
+use crate::expand::Operation;
 use crate::ir::Op;
-use crate::wgsl::expand::Operation;
 use crate::wgsl::tree::{ExprId, Kind, Time};
 use crate::wgsl::types::{Prim, Ty};
 use kerf_model::Span;

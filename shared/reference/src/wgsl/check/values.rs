@@ -3,9 +3,9 @@
 use super::Checker;
 use crate::arithmetic::{Format, Value};
 use crate::error::{Result, invalid, reject, within};
+use crate::expand::{Operation, Packing};
 use crate::ir::Op;
 use crate::limits;
-use crate::wgsl::expand::{Operation, Packing};
 use crate::wgsl::fold;
 use crate::wgsl::tree::{Constant, Expr, ExprId, Kind, Root, Time};
 use crate::wgsl::types::{Count, Prim, Ty};

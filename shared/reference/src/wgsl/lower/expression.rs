@@ -2,13 +2,15 @@
 
 use super::{Lowering, Operand};
 use crate::error::Result;
-use crate::ir::{Address, Atomic, AtomicOp, Instruction, Op};
-use crate::wgsl::expand::{Operation, Scalars, expand};
+use crate::expand::{Operation, Scalars, expand};
+use crate::ir::{Address, Atomic, AtomicOp, Instruction, Memories, Op, Scope};
+use crate::wgsl::fold::result_shape;
 use crate::wgsl::tree::{Expr, ExprId, Kind, Time};
 use crate::wgsl::types::{Count, Prim, Ty};
 use kerf_model::Scalar;
 
-const WORKGROUP_BARRIER: Instruction = Instruction::Barrier { workgroup: true, buffers: false };
+const WORKGROUP_BARRIER: Instruction =
+    Instruction::Barrier(Scope::Workgroup, Memories { workgroup: true, buffers: false });
 
 impl Lowering<'_> {
     pub(super) fn evaluate(&mut self, id: ExprId) -> Result<Operand> {
@@ -88,14 +90,19 @@ impl Lowering<'_> {
                     .args
                     .iter()
                     .zip(&operands)
-                    .map(|(&arg, operand)| (self.module[arg].ty, operand.registers()))
+                    .map(|(&arg, operand)| (self.module[arg].ty.shape(), operand.registers()))
                     .collect();
-                Operand::Registers(expand(&mut self.code, operation, expr.ty, &typed))
+                Operand::Registers(expand(
+                    &mut self.code,
+                    operation,
+                    result_shape(operation, first_type, expr.ty),
+                    &typed,
+                ))
             }
             Kind::Call(function) => self.call(function, operands, expr.ty),
             Kind::Atomic(op) => self.atomic(op, first_type, &operands, true),
             Kind::Barrier { workgroup, buffers } => {
-                self.code.emit(Instruction::Barrier { workgroup, buffers });
+                self.code.emit(Instruction::Barrier(Scope::Workgroup, Memories { workgroup, buffers }));
                 Operand::NOTHING
             }
             Kind::UniformLoad => {

@@ -9,12 +9,12 @@ mod expression;
 mod memory;
 mod statement;
 
-use super::expand::Scalars;
 use super::pipeline::Pipeline;
 use super::tree::{Declares, Function, Global, Module};
 use super::types::{Count, Footprint, Space, Ty, Types};
 use crate::arithmetic::Value;
 use crate::error::{Result, unsupported, within};
+use crate::expand::Scalars;
 use crate::ir::{Address, Builder, Home, Instruction, Label, Op, Preset, Program, Register};
 use crate::limits;
 use kerf_model::Scalar;
@@ -123,24 +123,6 @@ impl Operand {
     }
 }
 
-impl Scalars for Builder {
-    type Number = Register;
-
-    fn literal(&mut self, bits: u64) -> Register {
-        Builder::literal(self, bits)
-    }
-
-    fn apply(&mut self, op: Op, ty: Scalar, operands: [Register; 3]) -> Register {
-        let is_word = |ty| matches!(ty, Scalar::I32 | Scalar::U32);
-        if matches!(op, Op::Convert(to) | Op::Reinterpret(to) if to == ty || (is_word(to) && is_word(ty))) {
-            return operands[0];
-        }
-        let to = self.temporary();
-        self.emit(Instruction::Compute { op, ty, to, operands });
-        to
-    }
-}
-
 impl<'a> Lowering<'a> {
     fn fits_registers(&self, ty: Ty) -> bool {
         let facts = self.types.facts(ty);
@@ -172,7 +154,7 @@ impl<'a> Lowering<'a> {
         within(limits::TYPE_BYTES, size, global.span)?;
         let home = match global.view.space {
             Space::Private => Home::Private,
-            Space::Workgroup => Home::Workgroup,
+            Space::Workgroup => Home::Workgroup { zeroed: true },
             _ => Home::Buffer(global.name.clone()),
         };
         let variable = self.code.variable(format!("`{}`", global.name), size as usize, home);

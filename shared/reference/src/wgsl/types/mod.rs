@@ -11,6 +11,8 @@ pub use prim::Prim;
 pub use texture::{Dimension, TEXEL_FORMATS, Texels, Texture};
 
 use super::tree::{ExprId, Io};
+use crate::expand::Shape;
+use kerf_model::Scalar;
 use kerf_model::Span;
 use std::collections::HashMap;
 pub use wgsl_parse::syntax::{AccessMode as Access, AddressSpace as Space};
@@ -116,6 +118,14 @@ pub struct Types {
 }
 
 impl Ty {
+    pub fn shape(self) -> Shape {
+        Shape {
+            scalar: self.prim().map_or(Scalar::U32, Prim::scalar),
+            width: self.width().map_or(1, usize::from),
+            rows: if let Self::Matrix(_, _, rows) = self { rows.into() } else { 1 },
+        }
+    }
+
     pub const BOOL: Self = Self::Scalar(Prim::Bool);
     pub const I32: Self = Self::Scalar(Prim::I32);
     pub const U32: Self = Self::Scalar(Prim::U32);

@@ -1,10 +1,9 @@
-//! WGSL's operators and built-in functions in terms of operations on scalars, written once for
-//! folding and for lowering. Formulas are those from which the specification derives their accuracy.
+//! Operators and built-in functions in terms of operations on scalars, written once for all readers,
+//! for folding and for lowering. Formulas are those from which the specifications derive their accuracy.
 
 mod geometry;
 mod packing;
 
-use super::types::{Prim, Ty};
 use crate::arithmetic::Format;
 use crate::ir::Op;
 use kerf_model::Scalar;
@@ -52,6 +51,17 @@ impl Operation {
     pub fn only_copies(self) -> bool {
         matches!(self, Self::Construct | Self::Swizzle(_) | Self::Transpose | Self::Each(Op::Select))
     }
+}
+
+/// What [`expand`] needs to know of a type.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// For a structure, that of its first member, but for `Frexp`'s result, where it is the exponent's.
+    pub scalar: Scalar,
+    /// 1 for all but a vector.
+    pub width: usize,
+    /// 1 for all but a matrix: a vector on the left of a product is one row.
+    pub rows: usize,
 }
 
 /// Computes scalars, or writes the code that will.
@@ -168,23 +178,19 @@ impl<S: Scalars> Formula<'_, S> {
 pub fn expand<S: Scalars>(
     scalars: &mut S,
     operation: Operation,
-    result: Ty,
-    operands: &[(Ty, &[S::Number])],
+    result: Shape,
+    operands: &[(Shape, &[S::Number])],
 ) -> Vec<S::Number> {
     let (shape, a) = operands[0];
     let operand = |index: usize| operands.get(index).map_or(a, |operand| operand.1);
     let (b, c) = (operand(1), operand(2));
-    let f = &mut Formula { scalars, ty: shape.prim().map_or(Scalar::U32, Prim::scalar) };
+    let f = &mut Formula { scalars, ty: shape.scalar };
     match operation {
-        Operation::Construct => match result {
-            Ty::Vector(_, width) if operands.len() == 1 && a.len() == 1 => vec![a[0]; width.into()],
-            _ => operands.iter().flat_map(|operand| operand.1).copied().collect(),
-        },
-        Operation::Swizzle(picks) => {
-            picks[..result.width().map_or(0, usize::from)].iter().map(|&pick| a[usize::from(pick)]).collect()
-        }
-        Operation::Bitcast => f.bitcast(a, result.prim().map_or(Scalar::U32, Prim::scalar)),
-        Operation::MatrixProduct => f.matrix_product(shape, a, b),
+        Operation::Construct if operands.len() == 1 && a.len() == 1 => vec![a[0]; result.width],
+        Operation::Construct => operands.iter().flat_map(|operand| operand.1).copied().collect(),
+        Operation::Swizzle(picks) => picks[..result.width].iter().map(|&pick| a[usize::from(pick)]).collect(),
+        Operation::Bitcast => f.bitcast(a, result.scalar),
+        Operation::MatrixProduct => f.matrix_product(shape.rows, a, b),
         Operation::Reduce(op) => vec![f.reduce(op, a)],
         Operation::Cross => f.cross(a, b),
         Operation::Determinant => {
@@ -205,12 +211,7 @@ pub fn expand<S: Scalars>(
             let mut parts: Vec<_> = a.iter().map(|&x| f.unary(Op::Significand, x)).collect();
             for &x in a {
                 let exponent = f.unary(Op::Exponent, x);
-                let is_abstract = shape.prim() == Some(Prim::AbstractFloat);
-                parts.push(if is_abstract {
-                    f.in_type(Scalar::I32).unary(Op::Convert(Scalar::I64), exponent)
-                } else {
-                    exponent
-                });
+                parts.push(f.in_type(Scalar::I32).unary(Op::Convert(result.scalar), exponent));
             }
             parts
         }
@@ -225,7 +226,7 @@ pub fn expand<S: Scalars>(
         }
         Operation::Reflect => f.reflect(a, b),
         Operation::Refract => f.refract(a, b, c[0]),
-        Operation::Transpose => geometry::transpose(a, geometry::rows(shape)),
+        Operation::Transpose => geometry::transpose(a, shape.rows),
         Operation::Pack(packing) => vec![f.pack(packing, a)],
         Operation::Unpack(packing) => f.unpack(packing, a[0]),
         _ => {

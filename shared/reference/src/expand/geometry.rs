@@ -2,12 +2,6 @@
 
 use super::{Formula, Scalars};
 use crate::ir::Op;
-use crate::wgsl::types::Ty;
-
-/// A vector on the left of a product is one row.
-pub fn rows(ty: Ty) -> usize {
-    if let Ty::Matrix(_, _, rows) = ty { rows.into() } else { 1 }
-}
 
 pub fn transpose<N: Copy>(matrix: &[N], rows: usize) -> Vec<N> {
     (0..rows).flat_map(|row| matrix[row..].iter().step_by(rows).copied()).collect()
@@ -33,9 +27,9 @@ impl<S: Scalars> Formula<'_, S> {
         self.unary(Op::Sqrt, square)
     }
 
-    pub(super) fn matrix_product(&mut self, left: Ty, a: &[S::Number], b: &[S::Number]) -> Vec<S::Number> {
-        let inner = a.len() / rows(left);
-        let by_rows = transpose(a, rows(left));
+    pub(super) fn matrix_product(&mut self, rows: usize, a: &[S::Number], b: &[S::Number]) -> Vec<S::Number> {
+        let inner = a.len() / rows;
+        let by_rows = transpose(a, rows);
         let pairs = b.chunks(inner).flat_map(|column| by_rows.chunks(inner).map(move |row| (row, column)));
         pairs.map(|(row, column)| self.dot(row, column)).collect()
     }

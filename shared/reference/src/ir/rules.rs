@@ -1,0 +1,48 @@
+//! What a language promises about floats. The default is WGSL's, which promises least.
+
+use kerf_model::Scalar;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatRules {
+    pub accuracy: Accuracy,
+    /// Whether sums and products are done in the order in which they are written.
+    pub keeps_order: bool,
+    /// Whether a product is rounded before it is added to.
+    pub never_fuses: bool,
+    /// For `f16`, `f32` and `f64`.
+    pub widths: [WidthRules; 3],
+}
+
+/// Whose table says how far off division and the elementary functions may be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Accuracy {
+    #[default]
+    Wgsl,
+    Vulkan,
+    Opencl,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WidthRules {
+    pub rounding: Rounding,
+    pub keeps_subnormals: bool,
+    /// Whether infinities, NaN and the sign of a zero are as IEEE 754 has them.
+    pub keeps_specials: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    /// Up or down, as the target likes.
+    #[default]
+    Either,
+    Nearest,
+    TowardZero,
+    Up,
+    Down,
+}
+
+impl FloatRules {
+    pub fn of(&self, ty: Scalar) -> WidthRules {
+        self.widths[ty.size() / 4]
+    }
+}
