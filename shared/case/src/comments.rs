@@ -86,8 +86,9 @@ fn starts_with_keyword(text: &str) -> bool {
 /// In order, each with its delimiters.
 fn comments_and_strings(source: &str, language: Language) -> Vec<&str> {
     let starts: &[char] = match language {
-        Language::Wgsl => &['/'],
-        Language::Llvm | Language::Spirv => &[';', '"'],
+        Language::Wgsl | Language::Glsl => &['/'],
+        Language::Amber | Language::Vkscript => &['#'],
+        Language::Llvm | Language::Spirv | Language::VulkanSpirv => &[';', '"'],
         Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx => {
             let pieces =
                 lexer::scan(source).filter(|token| matches!(token.kind, lexer::Kind::Comment | lexer::Kind::Quoted));

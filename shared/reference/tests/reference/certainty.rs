@@ -9,6 +9,7 @@ fn picture(outcome: &Outcome, name: &str, words: usize) -> String {
         None => '.',
         Some(Doubt::Rounding) => 'r',
         Some(Doubt::AtomicOrder) => 'o',
+        Some(Doubt::Unspecified) => 'u',
     };
     (0..words).map(letter).collect()
 }
