@@ -63,7 +63,7 @@ impl CaseFile {
     pub fn read(&self, options: &CaseOptions) -> Result<Case, CaseError> {
         let CaseOptions { sets, preprocessor: PreprocessorOptions { defines, include_folders } } = options;
         let extension = self.path.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
-        Case::open(&self.bytes, &Options { extension, sets, defines, include_folders, files: self })
+        Case::open(&self.bytes, &Options { extension, sets, defines, include_folders, files: self, ..Options::default() })
     }
 
     fn beside(&self, name: &str) -> PathBuf {

@@ -6,8 +6,9 @@
 use crate::directive::Data;
 use crate::path::{Part, Path, leaf_counts};
 use crate::setup::Binding;
+use crate::texture::size_limits;
 use crate::values::Item;
-use kerf_model::{Encoding, Scalar, Space, Type};
+use kerf_model::{Dimension, Encoding, Scalar, Space, TexelFormat, Texture, TextureType, Type};
 
 /// Integers in storage are often indices or counts, so each is a valid index into a default array.
 const STORAGE_INTEGERS: (&str, &str) = ("1", "256");
@@ -32,11 +33,26 @@ pub fn runtime_length(invocations: u64) -> u64 {
     invocations.max(256)
 }
 
+/// One that a kernel reads without any rounding.
+pub fn texel_format(channel: Scalar) -> TexelFormat {
+    TexelFormat { channels: 4, stored: channel, normalized: false, swapped: false }
+}
+
+/// A texel for each invocation, and enough of them for an integer of a uniform to be a coordinate.
+pub fn texture(declared: TextureType, grid: [u64; 3]) -> Texture {
+    let TextureType { dimension, access, channel, format } = declared;
+    let least = if dimension == Dimension::One { 256 } else { 16 };
+    let side = |axis: usize| grid[axis].clamp(least, size_limits(dimension)[axis].most) as u32;
+    let size = [0, 1, 2].map(|axis| if axis < dimension.axes() { side(axis) } else { 1 });
+    Texture { dimension, access, format: format.unwrap_or(texel_format(channel)), size }
+}
+
 /// One line for each part of the variable whose numbers have one type.
 pub fn lines(binding: &Binding, runtime_length: u64) -> Vec<Data> {
     let mut lines = Vec::new();
     let mut path = Path { root: binding.name.clone(), parts: Vec::new() };
     let first_seed = 10_000 * u64::from(binding.slot.group) + 100 * u64::from(binding.slot.binding) + 1;
+    let is_normalized = binding.texture().is_some_and(|texture| texture.format.normalized);
     visit_parts(&binding.ty, runtime_length, 1, &mut path, &mut |path, scalar, count| {
         let fields =
             || path.parts.iter().filter_map(|part| if let Part::Field(name) = part { Some(name) } else { None });
@@ -47,6 +63,8 @@ pub fn lines(binding: &Binding, runtime_length: u64) -> Vec<Data> {
             _ if encoding == Some(Encoding::Bfloat16) => BFLOAT16,
             _ if scalar.is_float() => FLOATS,
             Space::Uniform | Space::Immediate => UNIFORM_INTEGERS,
+            _ if is_normalized && scalar == Scalar::U16 => ("1", "65536"),
+            _ if is_normalized && scalar == Scalar::I16 => ("1", "32768"),
             _ if scalar == Scalar::I8 => ("1", "128"),
             Space::ReadOnly | Space::ReadWrite => STORAGE_INTEGERS,
         };

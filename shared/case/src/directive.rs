@@ -4,7 +4,7 @@ use crate::error::{clip, suggestion};
 use crate::path::Path;
 use crate::values::{self, Item};
 use crate::{FORMAT_VERSION, language, number};
-use kerf_model::{Diagnostic, Scalar, Span, TargetSpec, limits};
+use kerf_model::{Diagnostic, Scalar, Span, TargetSpec, TexelFormat, limits};
 
 pub const KEYWORDS: [&str; 15] = [
     "version",
@@ -48,6 +48,7 @@ pub enum Directive {
     Workgroup([u32; 3]),
     Shared(u32),
     Buffer(Data),
+    Texture(TextureLine),
     Expect(Data),
     Scalar { name: String, scalar: Option<Scalar>, value: String },
     Tolerance { name: String, tolerance: Tolerance },
@@ -60,6 +61,15 @@ pub enum Directive {
 pub struct Data {
     pub path: Path,
     pub scalar: Option<Scalar>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TextureLine {
+    pub name: String,
+    pub format: TexelFormat,
+    pub size: [u32; 3],
+    /// Without any, the texels get default values.
     pub items: Vec<Item>,
 }
 
@@ -182,7 +192,7 @@ pub fn parse(text: &str) -> Result<Directive, String> {
             let bytes = number::count(rest)?;
             limits::SHARED_BYTES.check(bytes).map(|()| Directive::Shared(bytes as u32))?
         }
-        "texture" => return Err("this version of kerf has no textures".into()),
+        "texture" => Directive::Texture(texture(rest)?),
         "" => return Err("a directive must follow `kerf:`".into()),
         _ => return Err(format!("there is no directive `{}`{}", clip(&keyword), suggestion(&keyword, KEYWORDS))),
     })
@@ -250,6 +260,19 @@ fn data(text: &str, keyword: &str) -> Result<Data, String> {
         return Err("a buffer cannot hold `bool`".into());
     }
     Ok(Data { path: path.parse()?, scalar, items: values::parse(values)? })
+}
+
+fn texture(text: &str) -> Result<TextureLine, String> {
+    const FORM: &str = "texture NAME FORMAT W [H [D]] = VALUES";
+    let (head, values) = text.split_once('=').map_or((text, None), |(head, values)| (head, Some(values)));
+    let (name, rest) = split_word(head);
+    let (format, size) = split_word(rest);
+    let size = counts(size, FORM, "a texture's size", limits::Limit { most: u32::MAX.into(), unit: "texels" })?;
+    let format = TexelFormat::named(format).ok_or_else(|| {
+        let forms = "`r`, `rg` or `rgba`, then 8, 16 or 32, then `uint`, `sint`, `unorm`, `snorm` or `float`";
+        format!("kerf has no texel format `{}`; write {forms}, as in `rgba8unorm`", clip(format))
+    })?;
+    Ok(TextureLine { name: name.into(), format, size, items: values.map(values::parse).transpose()?.unwrap_or_default() })
 }
 
 fn tolerance(text: &str) -> Result<Tolerance, String> {

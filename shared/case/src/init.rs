@@ -6,7 +6,7 @@ use crate::path::Selection;
 use crate::setup::Binding;
 use crate::values::Item;
 use crate::{Case, CaseError, Files, Kernel, NoFiles, comment_marker, defaults, wgsl};
-use kerf_model::{Scalar, Type};
+use kerf_model::{Scalar, Texture, Type};
 
 /// A line with more values than this keeps its `random(...)`.
 const MOST_VALUES_SPELLED_OUT: u64 = 16;
@@ -81,20 +81,28 @@ impl Case {
 }
 
 fn data_line(binding: &Binding, data: &Data) -> Result<String, String> {
-    let (ty, keyword) = (&binding.ty, if binding.is_by_value() { "scalar" } else { "buffer" });
+    let ty = &binding.ty;
     let [item @ Item::Random { count, seed, range: Some((low, high)) }] = &data.items[..] else {
         unreachable!("a default is one `random` with a range");
     };
     let scalar = Selection::new(ty, &data.path.parts)?.ty.sole_scalar().expect("a default has one type");
-    // A type on a line without a path would mean raw bytes, which is the same only without padding.
-    let name = if is_unpadded(ty, scalar) { format!("{} {scalar}", data.path) } else { data.path.to_string() };
+    let keyword = if binding.is_by_value() { "scalar" } else { "buffer" };
+    let subject = match binding.texture() {
+        Some(Texture { format, size, dimension, .. }) => {
+            let sizes: Vec<String> = size[..dimension.axes()].iter().map(u32::to_string).collect();
+            format!("texture {} {format} {}", data.path, sizes.join(" "))
+        }
+        // A type on a line without a path would mean raw bytes, which is the same only without padding.
+        None if is_unpadded(ty, scalar) => format!("{keyword} {} {scalar}", data.path),
+        None => format!("{keyword} {}", data.path),
+    };
     if *count > MOST_VALUES_SPELLED_OUT {
-        return Ok(format!("{keyword} {name} = random({count}, {seed}, {low}..{high})"));
+        return Ok(format!("{subject} = random({count}, {seed}, {low}..{high})"));
     }
     let mut run = Run::new(item, Some(scalar), &NoFiles)?;
     let values: Result<Vec<_>, _> =
         (0..*count).map(|index| run.value(index, scalar).map(|bits| scalar.decimal(bits))).collect();
-    Ok(format!("{keyword} {name} = {}", values?.join(" ")))
+    Ok(format!("{subject} = {}", values?.join(" ")))
 }
 
 fn is_unpadded(ty: &Type, scalar: Scalar) -> bool {

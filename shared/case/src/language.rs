@@ -6,7 +6,7 @@ use kerf_model::Language;
 
 /// Each language's extensions, which a `language` line may use too.
 const EXTENSIONS: [(Language, &[&str]); 7] = [
-    (Language::Wgsl, &["wgsl"]),
+    (Language::Wgsl, &["wgsl", "wesl"]),
     (Language::Cuda, &["cu", "cuh"]),
     (Language::Hip, &["hip"]),
     (Language::Opencl, &["cl"]),
@@ -24,7 +24,7 @@ pub fn language_of_extension(extension: &str) -> Option<Language> {
 
 /// What starts a comment that can hold a directive.
 pub fn comment_marker(language: Language) -> &'static str {
-    if matches!(language, Language::Llvm | Language::Spirv) { ";" } else { "//" }
+    if matches!(language, Language::Llvm | Language::Spirv | Language::VulkanSpirv) { ";" } else { "//" }
 }
 
 pub fn named(name: &str) -> Result<Language, String> {

@@ -14,6 +14,7 @@ mod directive;
 mod error;
 mod files;
 mod generate;
+mod glsl;
 mod init;
 mod language;
 mod launch;
@@ -23,6 +24,7 @@ mod path;
 mod plan;
 mod setup;
 mod size;
+mod texture;
 mod values;
 mod variable;
 mod wgsl;
@@ -30,6 +32,7 @@ mod wgsl;
 pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
 pub use files::{Files, NoFiles};
+pub use glsl::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest, NoGlslCompiler};
 pub use language::{comment_marker, language_of_extension};
 pub use plan::{Allowed, Expect, Output, Plan};
 
@@ -64,11 +67,12 @@ pub struct Options<'a> {
     /// Where else its headers are, as paths for `files`.
     pub include_folders: &'a [String],
     pub files: &'a dyn Files,
+    pub glsl: &'a dyn GlslCompiler,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { extension: None, sets: &[], defines: &[], include_folders: &[], files: &NoFiles }
+        Self { extension: None, sets: &[], defines: &[], include_folders: &[], files: &NoFiles, glsl: &NoGlslCompiler }
     }
 }
 

@@ -146,8 +146,8 @@ impl Case {
     pub fn plan(&self, files: &dyn Files) -> Result<Plan, CaseError> {
         let setup = self.setup()?;
         let Draft { variables, measured, warnings } = self.measure(&setup, files)?;
-        let mut plan =
-            Plan { may_be_refused: setup.may_be_refused, may_vary: setup.may_vary, warnings, ..self.outline.clone() };
+        let Setup { may_be_refused, may_vary, uses_subgroups, .. } = setup;
+        let mut plan = Plan { may_be_refused, may_vary, uses_subgroups, warnings, ..self.outline.clone() };
         let mut made = HashMap::new();
         for (variable, measured) in variables.iter().zip(measured) {
             if variable.inputs.is_empty()

@@ -3,7 +3,7 @@
 use crate::directive::{Line, Origin};
 use crate::launch::Dispatch;
 use crate::{Case, CaseError, Kernel, defaults};
-use kerf_model::{Constant, Diagnostic, Encoding, Pass, Slot, Space, Span, Type, limits};
+use kerf_model::{Constant, Diagnostic, Encoding, Pass, Slot, Space, Span, Texture, Type, limits};
 use std::borrow::Cow;
 
 pub struct Setup<'a> {
@@ -17,6 +17,7 @@ pub struct Setup<'a> {
     pub default_length: u64,
     pub may_be_refused: bool,
     pub may_vary: bool,
+    pub uses_subgroups: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -41,6 +42,7 @@ pub struct Binding {
 pub enum Role {
     /// A variable of WGSL.
     Resource,
+    Texture(Texture),
     /// What a parameter points to.
     Pointee,
     /// A parameter that is passed by value, which becomes an argument and no buffer.
@@ -50,6 +52,14 @@ pub enum Role {
 }
 
 impl Binding {
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_deref() == Some(name)
+    }
+
+    pub fn texture(&self) -> Option<Texture> {
+        if let Role::Texture(texture) = self.role { Some(texture) } else { None }
+    }
+
     pub fn is_by_value(&self) -> bool {
         matches!(self.role, Role::Value { .. })
     }
@@ -62,6 +72,14 @@ impl Case {
             Kernel::Native(exports) => self.native_setup(exports),
         }
     }
+}
+
+/// The most invocations that a pass has along each axis.
+pub fn grid(dispatches: &[Dispatch], workgroup_sizes: &[[u32; 3]]) -> [u64; 3] {
+    [0, 1, 2].map(|axis| {
+        let passes = dispatches.iter().zip(workgroup_sizes);
+        passes.map(|(dispatch, size)| u64::from(dispatch.workgroups[axis]) * u64::from(size[axis])).max().unwrap_or(1)
+    })
 }
 
 /// Checks the number of invocations, and gives the length that suits the largest pass.

@@ -31,6 +31,9 @@ pub fn for_raw(
     let wrong = |size| Err(origin.error(format!("`{name}` is `{ty}` and has {size} bytes, not {given}")));
     match binding.role {
         Role::Resource => of_resource(binding, given, origin, warnings),
+        Role::Texture(texture) if given != texture.bytes() => {
+            Err(origin.error(format!("the texture `{name}` has {} bytes, not {given}", texture.bytes())))
+        }
         _ if given == 0 => Err(origin.error(format!("`{name}` needs at least one value"))),
         Role::Value { size: Some(size) } | Role::Variable { size: Some(size) } if given > size as u64 => wrong(size),
         Role::Value { size: Some(size) } if given < ty.min_size() as u64 - trailing_padding(ty) => wrong(size),

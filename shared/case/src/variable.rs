@@ -153,7 +153,7 @@ impl Measured<'_> {
                 .error(format!("the `expect` ends inside `{name}{}`; give all of its bytes", ty.path_to(offset))));
         }
         let output = Output { buffer: index, ty, expect, tolerance: self.tolerance, same_as: None };
-        let buffer = Buffer { name: name.clone(), slot: *slot, space: *space, bytes, texture: None };
+        let buffer = Buffer { name: name.clone(), slot: *slot, space: *space, bytes, texture: self.binding.texture() };
         Ok((buffer, Some(output).filter(|_| *space == Space::ReadWrite)))
     }
 }

@@ -4,7 +4,7 @@ use crate::directive::{Directive, only};
 use crate::error::{clip, suggestion};
 use crate::launch::Dispatch;
 use crate::setup::{self, Binding, Role, Setup};
-use crate::{Case, CaseError, number};
+use crate::{Case, CaseError, number, texture};
 use kerf_model::{Constant, Diagnostic, Entry, Interface, Override, Pass, Space};
 use kerf_reference::{Kernel, ReadError};
 use std::collections::HashMap;
@@ -22,7 +22,10 @@ impl Case {
         let (interface, dispatches) = (kernel.interface(), self.dispatches()?);
         let entries: Vec<&Entry> = dispatches.iter().map(|dispatch| &interface.entries[dispatch.entry]).collect();
         if let Some((name, span)) = entries.iter().find_map(|entry| entry.other_resource.as_ref()) {
-            let message = format!("`{name}` is not a buffer, and this version of kerf binds only buffers");
+            let message = format!(
+                "kerf cannot supply `{name}`: it binds buffers, and plain textures to load from and store to, \
+                 but no samplers, as filtering is unsupported"
+            );
             let error = ReadError::Unsupported(Diagnostic::error(message).at(*span));
             return Err(CaseError::of_kernel(error, self.outline.clone()));
         }
@@ -43,14 +46,17 @@ impl Case {
             launch: None,
             pipeline: None,
         });
+        let (sizes, mut bindings) = (sizes?, bindings(interface, &entries)?);
+        let lines = texture::resolve(&interface.resources, &mut bindings, &self.lines, setup::grid(&dispatches, &sizes))?;
         Ok(Setup {
-            default_length: setup::default_length(&dispatches, &sizes?)?,
+            default_length: setup::default_length(&dispatches, &sizes)?,
             passes: passes.collect(),
-            bindings: bindings(interface, &entries)?,
-            lines: self.lines.as_slice().into(),
+            bindings,
+            lines: lines.into(),
             constants,
             may_be_refused: !kernel.breaches().is_empty() || !kernel.language_extensions().is_empty(),
             may_vary: entries.iter().any(|entry| entry.may_vary),
+            uses_subgroups: entries.iter().any(|entry| entry.uses_subgroups),
             warnings: kernel
                 .breaches()
                 .iter()

@@ -18,6 +18,9 @@ impl Case {
         if exports.kernels.is_empty() {
             return Err(self.without_kernels());
         }
+        if let Some(line) = self.lines.iter().find(|line| matches!(line.directive, Directive::Texture(_))) {
+            return Err(line.origin.error("`texture` is for WGSL, GLSL and SPIR-V for Vulkan").into());
+        }
         let dispatches = self.dispatches()?;
         let kernels: Vec<&Signature> = dispatches.iter().map(|dispatch| &exports.kernels[dispatch.entry]).collect();
         if let Some(obstacle) = kernels.iter().find_map(|it| Some(Diagnostic::error(it.obstacle.as_ref()?).at(it.span)))
@@ -58,6 +61,7 @@ impl Case {
             constants: Vec::new(),
             may_be_refused: false,
             may_vary: exports.may_vary,
+            uses_subgroups: false,
             warnings: [exports.warnings.clone(), bound.warnings].concat(),
         })
     }

@@ -22,7 +22,7 @@ fn a_bad_directive_is_named() {
         ("dispatch -1", "not a whole number"),
         ("dispatch 1 2 3 4", "dispatch X"),
         ("workgroup 4", "does not apply"),
-        ("texture t r32uint 1 = 0", "no textures"),
+        ("texture t r32uint 1 = 0", "no texture `t`"),
         ("buffer inptu u32 = 1", "did you mean `input`"),
         ("buffer 5:5 u32 = 1", "no buffer `5:5`"),
         ("buffer input u33 = 1", "no type `u33`"),
