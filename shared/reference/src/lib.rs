@@ -15,8 +15,10 @@ mod ir;
 pub mod limits;
 mod machine;
 mod run;
+mod spirv;
 mod wgsl;
 
 pub use error::ReadError;
 pub use run::{STEP_BUDGET, route, run};
+pub use spirv::{SpirvKernel, read_spirv};
 pub use wgsl::{Kernel, check_nesting, read_wgsl};

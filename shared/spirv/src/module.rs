@@ -56,6 +56,11 @@ impl Module {
         &self.instructions
     }
 
+    /// What the text called an id, without the `%`, unless it gave a number.
+    pub fn id_name(&self, id: u32) -> Option<&str> {
+        self.id_names.get(&id).map(String::as_str)
+    }
+
     /// Major and minor.
     pub fn version(&self) -> (u8, u8) {
         let [_, major, minor, _] = self.words[1].to_be_bytes();
@@ -67,18 +72,23 @@ impl Module {
     }
 }
 
+impl Operand {
+    /// Its value, if that is one word.
+    pub fn word(&self) -> Option<u32> {
+        match *self {
+            Self::Id(word) | Self::Integer(word) | Self::Named(_, word) | Self::Operation(_, word) | Self::Raw(word) => {
+                Some(word)
+            }
+            Self::Number(_, bits) => bits.try_into().ok(),
+            Self::String(_) => None,
+        }
+    }
+}
+
 impl Instruction {
     /// The operand at `index`, after the result, if it is one word.
     pub fn word(&self, index: usize) -> Option<u32> {
-        match *self.operands.get(index)? {
-            Operand::Id(word)
-            | Operand::Integer(word)
-            | Operand::Named(_, word)
-            | Operand::Operation(_, word)
-            | Operand::Raw(word) => Some(word),
-            Operand::Number(_, bits) => bits.try_into().ok(),
-            Operand::String(_) => None,
-        }
+        self.operands.get(index)?.word()
     }
 
     pub fn string(&self, index: usize) -> Option<&str> {
