@@ -4,6 +4,7 @@
 //! page --+-- checker: the case's reader and naga, as you type
 //!        +-- coordinator: plans, compares, holds the results --+-- ref
 //!                                                              +-- webgpu
+//!                                                              +-- naga, for GLSL
 //!                                                              +-- a runner's socket
 //! ```
 //!

@@ -1,5 +1,6 @@
 //! What the page and its workers say to each other.
 
+use kerf_case::{Case, CaseError, GlslCompiler, Options};
 use kerf_model::{Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
 use kerf_verdict::{Report, Row, RowQuery};
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,10 @@ use std::borrow::Cow;
 pub enum Order<'a> {
     CheckCase(Source),
     CheckWithNaga(String),
+    CompileGlsl {
+        source: String,
+        spirv_minor_version: u8,
+    },
     RunReference(Cow<'a, Job>),
     RunWebgpu(Cow<'a, Job>),
     ProbeWebgpu,
@@ -31,6 +36,7 @@ pub enum Order<'a> {
 pub enum Work {
     Case(CaseCheck),
     Naga(Option<Diagnostic>),
+    Glsl(Result<Vec<u8>, Diagnostic>),
     /// Also the answer to any order on which the worker panicked.
     Outcome(Box<Outcome>),
     Webgpu(TargetInfo),
@@ -83,8 +89,9 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(&self) -> Result<kerf_case::Case, kerf_case::CaseError> {
-        kerf_case::Case::read(&self.text, Some(self.extension.as_str()).filter(|extension| !extension.is_empty()), &[])
+    pub fn read(&self, glsl: &dyn GlslCompiler) -> Result<Case, CaseError> {
+        let extension = Some(self.extension.as_str()).filter(|extension| !extension.is_empty());
+        Case::open(self.text.as_bytes(), &Options { extension, glsl, ..Options::default() })
     }
 }
 

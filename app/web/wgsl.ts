@@ -1,4 +1,4 @@
-// Enough of WGSL's tokens to colour and indent it. naga does the parsing.
+// Enough of WGSL's tokens to colour and indent it, and of the other languages' to tell their comments.
 
 import { StreamLanguage, type StringStream } from "@codemirror/language";
 
@@ -22,7 +22,7 @@ function skipBlockComment(stream: StringStream, state: State): void {
 
 function word(stream: StringStream): string | null {
   const name = stream.current();
-  if (KEYWORD.test(name)) return "keyword";
+  if (KEYWORD.test(name) || /^Op[A-Z]/.test(name)) return "keyword";
   if (TYPE.test(name)) return "typeName";
   if (name === "true" || name === "false") return "number";
   return stream.peek() === "(" ? "variableName.special" : null;
@@ -36,7 +36,11 @@ export const wgsl = StreamLanguage.define<State>({
       skipBlockComment(stream, state);
       return "comment";
     }
+    // In SPIR-V, LLVM IR and scripts. A C-like line starts neither with `;` nor with `#` and a space.
+    if (stream.sol() && stream.match(/^\s*[;#]\s*kerf\s*:.*/i)) return "meta";
+    if (stream.sol() && stream.match(/^\s*(;|#(\s|!|$)).*/)) return "comment";
     if (stream.eatSpace()) return null;
+    if (stream.match(/^%[\w.]+/)) return null;
     if (stream.match(/^\/\/\s*kerf\s*:.*/i)) return "meta";
     if (stream.match(/^\/\/.*/)) return "comment";
     if (stream.match(/^@\w+/)) return "labelName";

@@ -1,5 +1,6 @@
 //! A case on this machine's disk, or on standard input.
 
+use crate::glslang::Glslang;
 use anyhow::{Context, Result, bail};
 use kerf_case::{Case, CaseError, Files, Options};
 use kerf_model::limits::SOURCE_BYTES;
@@ -63,7 +64,7 @@ impl CaseFile {
     pub fn read(&self, options: &CaseOptions) -> Result<Case, CaseError> {
         let CaseOptions { sets, preprocessor: PreprocessorOptions { defines, include_folders } } = options;
         let extension = self.path.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
-        Case::open(&self.bytes, &Options { extension, sets, defines, include_folders, files: self, ..Options::default() })
+        Case::open(&self.bytes, &Options { extension, sets, defines, include_folders, files: self, glsl: &Glslang })
     }
 
     fn beside(&self, name: &str) -> PathBuf {

@@ -5,6 +5,7 @@ mod case_file;
 mod catalog;
 mod commands;
 mod config;
+mod glslang;
 mod output;
 mod pool;
 mod server;

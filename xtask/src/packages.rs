@@ -15,6 +15,8 @@ pub const DRIVERS_AND_BROWSER: &[Package] = &[
     Package { name: "libvulkan1", programs: &[] },
     Package { name: "mesa-vulkan-drivers", programs: &[] },
     Package { name: "bubblewrap", programs: &["bwrap"] },
+    Package { name: "glslang-tools", programs: &["glslang", "glslangValidator"] },
+    Package { name: "spirv-tools", programs: &["spirv-val"] },
     // It brings SwiftShader too.
     Package { name: "chromium", programs: &["chromium", "chromium-browser", "google-chrome"] },
 ];

@@ -3,6 +3,7 @@
 use super::{storage, worker_script};
 use crate::messages::{Order, Source, Work};
 use crate::web_worker::WebWorker;
+use gloo::events::{EventListener, EventListenerOptions, EventListenerPhase};
 use kerf_model::{Diagnostic, Severity, limits};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -84,7 +85,7 @@ impl Editor {
                 let bytes =
                     wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?;
                 let bytes = js_sys::Uint8Array::new(&bytes).to_vec();
-                if extension != "spv" {
+                if extension != "spv" && !kerf_spirv::is_binary(&bytes) {
                     return Ok((kerf_case::decode(&bytes), extension.as_str()));
                 }
                 match WebWorker::new(worker_script()).ask(&Order::Disassemble(bytes), None).await {
@@ -97,6 +98,25 @@ impl Editor {
                 Err(cause) => self.trouble.set(Some(format!("{}: {cause}", file.name()))),
             }
         });
+    }
+
+    /// Opens a file that is dropped anywhere on the page, before CodeMirror can paste its bytes as text.
+    pub fn take_dropped_files(self) {
+        for name in ["dragover", "drop"] {
+            let options = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
+            let take = move |event: &web_sys::Event| {
+                let carried = event.unchecked_ref::<web_sys::DragEvent>().data_transfer();
+                let Some(carried) = carried.filter(|carried| carried.types().includes(&"Files".into(), 0)) else {
+                    return;
+                };
+                event.prevent_default();
+                event.stop_propagation();
+                if name == "drop" {
+                    self.open(carried.files());
+                }
+            };
+            EventListener::new_with_options(&window(), name, options, take).forget();
+        }
     }
 
     pub fn go_to_line(self, line: usize) {

@@ -3,19 +3,23 @@
 use super::editor::Editor;
 use super::runs::{RunState, Runs};
 use super::{examples, storage};
+use kerf_case::language_of_extension;
 use leptos::prelude::*;
 
 const OWN_WORK: &str = "own";
 
 /// Each with the extension of its files.
-const LANGUAGES: [(&str, &str); 7] = [
+const LANGUAGES: [(&str, &str); 10] = [
     ("WGSL", ""),
+    ("SPIR-V", "spvasm"),
+    ("GLSL", "comp"),
+    ("Amber", "amber"),
+    ("VkScript", "vkscript"),
     ("CUDA", "cu"),
     ("HIP", "hip"),
     ("OpenCL C", "cl"),
     ("PTX", "ptx"),
     ("LLVM IR", "ll"),
-    ("SPIR-V", "spvasm"),
 ];
 
 #[component]
@@ -25,10 +29,11 @@ pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
         storage::saved_work().is_some()
     };
     let extension = move || {
+        let own = language_of_extension(&editor.source.read().extension);
         LANGUAGES
             .map(|(_, known)| known)
             .into_iter()
-            .find(|known| *known == editor.source.read().extension)
+            .find(|known| language_of_extension(known) == own)
             .unwrap_or_default()
     };
     let pick = move |value: String| match value.parse().ok().and_then(|index: usize| examples::ALL.get(index)) {

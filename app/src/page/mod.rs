@@ -32,6 +32,7 @@ fn Page() -> impl IntoView {
     let editor = Editor::new(
         storage::saved_work().unwrap_or_else(|| Source { text: examples::ALL[0].text.into(), ..Source::default() }),
     );
+    editor.take_dropped_files();
     let runs = Runs::new(storage::runner_address());
     let wishes = checker::check_as_typed(editor);
     let choice = picker::Choice::new(editor, wishes);

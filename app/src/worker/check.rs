@@ -1,13 +1,13 @@
 //! What the editor underlines.
 
-use super::report_progress;
+use super::{glsl, report_progress};
 use crate::messages::{CaseCheck, Source, Wishes};
 use kerf_case::{Fault, NoFiles};
 use kerf_model::{Diagnostic, Language, Route, Stage};
 
 pub fn case(source: &Source) -> CaseCheck {
     report_progress(Stage::Kerf, Route::new(Language::Wgsl));
-    let case = source.read();
+    let case = source.read(&glsl::InThisWorker);
     let wishes = match &case {
         Ok(case) => Some(Wishes { language: case.language(), targets: case.targets().to_vec() }),
         Err(error) => error.remainder.as_deref().map(Wishes::of),

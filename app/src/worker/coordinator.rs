@@ -1,7 +1,7 @@
 //! Plans a case, has its targets run it, and keeps the results for the page to leaf through.
 
 use super::runner::Runner;
-use super::scope;
+use super::{glsl, scope};
 use crate::choice::is_in_page;
 use crate::messages::{Order, RunnerAddress, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
@@ -18,6 +18,7 @@ const NO_RUNNER: &str = "start `kerf serve` and open the address that it prints,
 pub struct Coordinator {
     reference: WebWorker,
     webgpu: WebWorker,
+    glsl: WebWorker,
     webgpu_info: OnceCell<TargetInfo>,
     address: RefCell<Option<RunnerAddress>>,
     runner: RefCell<Result<Rc<Runner>, String>>,
@@ -30,6 +31,7 @@ pub fn get() -> Rc<Coordinator> {
         static COORDINATOR: Rc<Coordinator> = Rc::new(Coordinator {
             reference: WebWorker::new(scope().location().href()),
             webgpu: WebWorker::new(scope().location().href()),
+            glsl: WebWorker::new(scope().location().href()),
             webgpu_info: OnceCell::new(),
             address: RefCell::new(None),
             runner: RefCell::new(Err(NO_RUNNER.into())),
@@ -98,7 +100,7 @@ impl Coordinator {
             Some(targets) => Selection { targets, named: true },
             None => self.surroundings().selection(&Wishes::of(plan)),
         };
-        let result = match source.read().and_then(|case| case.plan(&NoFiles)) {
+        let result = match glsl::read(source, &self.glsl).await.and_then(|case| case.plan(&NoFiles)) {
             Ok(plan) => {
                 let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
                 let report = Box::new(examination.report.clone());

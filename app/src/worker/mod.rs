@@ -2,6 +2,7 @@
 
 mod check;
 mod coordinator;
+mod glsl;
 mod runner;
 mod webgpu;
 
@@ -52,6 +53,7 @@ pub async fn carry_out(bytes: Vec<u8>) {
     let result = match order {
         Order::CheckCase(source) => Work::Case(check::case(&source)),
         Order::CheckWithNaga(text) => Work::Naga(check::with_naga(&text)),
+        Order::CompileGlsl { source, spirv_minor_version } => Work::Glsl(glsl::compile(&source, spirv_minor_version)),
         Order::RunReference(job) => {
             report_progress(Stage::Run, kerf_reference::route(job.language));
             Work::Outcome(Box::new(kerf_reference::run(&job, kerf_reference::STEP_BUDGET)))

@@ -1,7 +1,8 @@
-//! The browser's WebGPU. It gets the user's text; naga has no part in this route.
+//! The browser's WebGPU. It gets the user's own WGSL, and SPIR-V as naga's WGSL.
 
 use super::{report_progress, scope};
-use kerf_model::{Job, Outcome, Route, Stage, TargetInfo, TargetKind, TargetOptions, TargetSpec};
+use kerf_model::{Job, Language, Outcome, Route, Stage, TargetInfo, TargetKind, TargetOptions, TargetSpec};
+use kerf_translate::spirv::{Relay, behind_naga};
 use kerf_webgpu::Gpu;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -34,10 +35,24 @@ pub async fn run(job: &Job) -> Outcome {
         Ok(device) => device,
         Err(cause) => return Outcome::unavailable(job.language, cause),
     };
-    let route = Route::new(job.language)
-        .through(&device.browser, &[Stage::Translate, Stage::Compile, Stage::Run], None)
-        .through(&device.adapter, &[Stage::Compile, Stage::Run], None);
-    device.gpu.run(job, &TargetOptions::default(), route.clone(), &|stage| report_progress(stage, route.clone())).await
+    if job.language == Language::Wgsl {
+        return device.run(job, |route| route).await;
+    }
+    match Relay::new(job, |route| report_progress(Stage::Translate, route)) {
+        Ok(relay) => relay.run(async |job| device.run(job, behind_naga).await).await,
+        Err(refusal) => *refusal,
+    }
+}
+
+impl Device {
+    /// `whole` adds to the route what came before the WGSL.
+    async fn run(&self, job: &Job, whole: fn(Route) -> Route) -> Outcome {
+        let route = Route::new(job.language)
+            .through(&self.browser, &[Stage::Translate, Stage::Compile, Stage::Run], None)
+            .through(&self.adapter, &[Stage::Compile, Stage::Run], None);
+        let progress = |stage| report_progress(stage, whole(route.clone()));
+        self.gpu.run(job, &job.source, &TargetOptions::default(), route.clone(), &progress).await
+    }
 }
 
 pub fn is_lost() -> bool {

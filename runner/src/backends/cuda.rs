@@ -25,6 +25,9 @@ const HEADERS: [&str; 6] = [
 ];
 const GET_NVRTC: &str = "install the CUDA toolkit, or NVRTC alone with `cargo xtask toolchain cuda-12.9`";
 
+/// On every architecture.
+const WARP_SIZE: u32 = 32;
+
 pub struct Cuda;
 
 impl Backend for Cuda {
@@ -274,6 +277,10 @@ impl Vendor for Toolkit {
             api.try_load(&built.program)?;
         }
         Ok(built)
+    }
+
+    fn subgroup_size(&self, _: &Module, _: &Call) -> Option<u32> {
+        Some(WARP_SIZE)
     }
 
     fn launch(&mut self, modules: &[Module], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {

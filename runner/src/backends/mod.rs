@@ -6,8 +6,10 @@ mod ocloc;
 mod opencl;
 mod reference;
 pub mod search;
-mod vendor;
-mod vulkan_drivers;
+mod spirv_val;
+pub mod through_naga;
+pub mod vendor;
+mod vulkan;
 mod wgpu_native;
 
 use kerf_model::{Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};

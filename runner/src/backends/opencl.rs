@@ -10,7 +10,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device as ClDevice};
 use opencl3::error_codes::{self as codes, ClError};
-use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::kernel::{CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Kernel, get_kernel_sub_group_info, set_kernel_arg};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
@@ -181,14 +181,17 @@ impl Vendor for Runtime {
         has_feature(&self.device().extensions, feature)
     }
 
-    fn compile(&mut self, _: &Task, unit: &Unit, options: &[String]) -> Result<Built<Vec<Kernel>>, Failure> {
+    fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Vec<Kernel>>, Failure> {
         let (Open { device, context, .. }, options) = (self.device(), options.join(" "));
         [&options].into_iter().chain(&unit.entries).try_for_each(|text| c_string(text).map(drop))?;
         if let Some((_, name)) = unit.variables.first() {
             return Err(Failure::unsupported(format!("OpenCL cannot set the variable `{name}` from outside")));
         }
-        let program = match unit.language {
-            Language::Spirv => Program::create_from_il(context, unit.binary),
+        let program = match (unit.language, task.target.options.subgroup) {
+            (Language::Spirv, _) => Program::create_from_il(context, unit.binary),
+            (_, Some(size)) => {
+                Program::create_from_source(context, &(self.device().subgroup_prelude(size)? + &unit.source))
+            }
             _ => Program::create_from_source(context, &unit.source),
         };
         let mut program = program.map_err(|error| Failure::new(Status::CompileError, error))?;
@@ -210,6 +213,19 @@ impl Vendor for Runtime {
             ..Resources::default()
         });
         Ok(Built { resources: resources.collect(), program: kernels, log })
+    }
+
+    fn subgroup_size(&self, kernels: &Vec<Kernel>, call: &Call) -> Option<u32> {
+        let Open { device, extensions, .. } = self.device();
+        // A runtime without subgroups may abort on the question.
+        if !extensions.contains("_subgroup") {
+            return None;
+        }
+        let local = call.launch.workgroup_size.map(|size| size as usize);
+        let (kernel, query) = (kernels[call.entry].get(), CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE);
+        let size =
+            get_kernel_sub_group_info(kernel, device.id(), query, size_of_val(&local), local.as_ptr().cast()).ok()?;
+        u32::try_from(usize::from(size)).ok().filter(|&size| size > 0)
     }
 
     fn launch(&mut self, programs: &[Vec<Kernel>], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
@@ -247,6 +263,26 @@ fn crashed(error: ClError) -> Failure {
 }
 
 impl Open {
+    /// Lines that give every kernel after them subgroups of that size, where the runtime has Intel's extension.
+    fn subgroup_prelude(&self, size: u32) -> Result<String, Failure> {
+        const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+        if !self.extensions.contains("cl_intel_required_subgroup_size") {
+            return Ok(String::new());
+        }
+        let listed = self.device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+        let sizes: Vec<String> =
+            listed.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes).to_string()).collect();
+        // PoCL lists none, and takes any that divides the workgroup.
+        if !sizes.is_empty() && !sizes.contains(&size.to_string()) {
+            return Err(Failure::unsupported(format!(
+                "the device has subgroups of {}, and not of {size}",
+                sizes.join(" or ")
+            )));
+        }
+        let attribute = format!("__attribute__((intel_reqd_sub_group_size({size})))");
+        Ok(format!("#define __kernel __kernel {attribute}\n#define kernel __kernel\n#line 1\n"))
+    }
+
     fn run(&self, kernel: &Kernel, call: &Call, buffers: &[Buffer<u8>]) -> Result<(), Failure> {
         for (index, argument) in (0..).zip(&call.launch.arguments) {
             // SAFETY: each size is that of the value behind the pointer, and the runtime checks it against the kernel's.

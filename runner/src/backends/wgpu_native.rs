@@ -1,8 +1,10 @@
-//! Vulkan, Metal and Direct3D 12, by the path that any wgpu program takes.
+//! Vulkan, Metal and Direct3D 12, by the path that any wgpu program takes. What that path cannot do on
+//! Vulkan is left to [`vulkan`].
 
 use super::search::version_in;
-use super::{Backend, Class, Device, Driver, Session, Task, vulkan_drivers};
-use kerf_model::{Outcome, Route, Stage, Status, TargetKind};
+use super::vendor::Failure;
+use super::{Backend, Class, Device, Driver, Session, Task, vulkan};
+use kerf_model::{Language, Outcome, Route, Stage, Status, TargetKind};
 use kerf_protocol::worker::Progress;
 use kerf_webgpu::Gpu;
 use pollster::block_on;
@@ -47,13 +49,13 @@ impl Backend for Wgpu {
     }
 
     fn drivers_in(&self, root: &Path) -> Vec<Driver> {
-        if self.kind == TargetKind::Vulkan { vulkan_drivers::in_folder(root) } else { Vec::new() }
+        if self.kind == TargetKind::Vulkan { vulkan::drivers::in_folder(root) } else { Vec::new() }
     }
 
     fn system_drivers(&self, _: &[Driver]) -> Vec<Driver> {
         match self.kind {
             _ if !wgpu::Instance::enabled_backend_features().contains(self.backends) => Vec::new(),
-            TargetKind::Vulkan => vulkan_drivers::of_system(),
+            TargetKind::Vulkan => vulkan::drivers::of_system(),
             _ => vec![Driver::default()],
         }
     }
@@ -71,7 +73,7 @@ impl Backend for Wgpu {
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         };
         let adapters = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(self.backends));
-        Box::new(WgpuSession { language: self.language, adapters, gpu: None })
+        Box::new(WgpuSession { language: self.language, adapters, gpu: None, direct: None, has_failed_to_open: false })
     }
 }
 
@@ -79,6 +81,8 @@ struct WgpuSession {
     language: &'static str,
     adapters: Vec<wgpu::Adapter>,
     gpu: Option<Gpu>,
+    direct: Option<vulkan::Direct>,
+    has_failed_to_open: bool,
 }
 
 impl WgpuSession {
@@ -87,6 +91,12 @@ impl WgpuSession {
         let gpu = self.gpu.take().map_or_else(open, Ok)?;
         Ok(self.gpu.insert(gpu))
     }
+
+    fn direct(&mut self, device: &Device) -> Result<&mut vulkan::Direct, Failure> {
+        let adapter = self.adapters.get(device.ordinal).ok_or_else(|| Failure::unavailable("the device has gone"))?;
+        let direct = self.direct.take().map_or_else(|| vulkan::Direct::new(adapter), Ok)?;
+        Ok(self.direct.insert(direct))
+    }
 }
 
 impl Session for WgpuSession {
@@ -94,23 +104,37 @@ impl Session for WgpuSession {
         self.adapters.iter().enumerate().map(|(ordinal, adapter)| describe(ordinal, adapter)).collect()
     }
 
-    fn run(&mut self, Task { device, target, job, progress }: &Task) -> Outcome {
+    fn run(&mut self, task @ Task { device, target, job, progress }: &Task) -> Outcome {
+        if job.language == Language::VulkanSpirv || target.options.subgroup.is_some() {
+            return match self.direct(device) {
+                Ok(direct) => direct.run(task),
+                Err(Failure { status, message, .. }) => {
+                    Outcome::failed(Route::new(job.language), status, Stage::Start, message)
+                }
+            };
+        }
         // Bad code from naga can bring a driver down at any later stage.
         let route = Route { options: target.options.words(), ..Route::new(job.language) }
             .through(kerf_translate::NAGA, &[Stage::Translate, Stage::Compile, Stage::Run], Some(self.language))
             .through(&device.tools, &[Stage::Compile, Stage::Run], None);
         match self.gpu(device) {
             Ok(gpu) => {
-                block_on(gpu.run(job, &target.options, route.clone(), &|stage| {
+                let source = kerf_translate::without_subgroups_extension(&job.source);
+                block_on(gpu.run(job, &source, &target.options, route.clone(), &|stage| {
                     progress(Progress { stage, route: route.clone() })
                 }))
             }
-            Err(cause) => Outcome::failed(route, Status::Unavailable, Stage::Start, cause),
+            Err(cause) => {
+                self.has_failed_to_open = true;
+                Outcome::failed(route, Status::Unavailable, Stage::Start, cause)
+            }
         }
     }
 
     fn is_spent(&self) -> bool {
-        self.gpu.as_ref().is_none_or(Gpu::is_lost)
+        self.has_failed_to_open
+            || self.gpu.as_ref().is_some_and(Gpu::is_lost)
+            || self.direct.as_ref().is_some_and(|direct| direct.is_spent)
     }
 }
 

@@ -10,8 +10,9 @@ use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::{Case, CaseError};
-use kerf_model::{Language, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{Job, Language, Outcome, Pass, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
+use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -86,7 +87,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
             Ok(EXIT_CANNOT)
         }
         Ok(Work::Outcome(outcome)) => Ok(report_failure(&file, *outcome)),
-        Ok(Work::Devices(_)) => unreachable!("no devices were asked for"),
+        Ok(Work::Devices(_) | Work::Imported { .. }) => unreachable!("that answers another order"),
         Err(error) => {
             diagnostic::print(&file, &error.diagnostic);
             Ok(EXIT_MALFORMED)
@@ -105,24 +106,82 @@ async fn translate(
         let is_own = |name| name == case.language().name();
         ensure!(
             is_own(format.name()) || is_own(&format.name().replace("spvasm", "spirv")),
-            "kerf translates only WGSL; {} goes to its compiler as it is",
+            "kerf translates only WGSL and SPIR-V for Vulkan; {} goes to its compiler as it is",
             case.language().name()
         );
         return Ok(case.plan(file).map(|plan| {
             Work::Emitted(if format == Format::Spirv { plan.job.binary().to_vec() } else { plan.job.source.into() })
         }));
     }
-    let (entry, constants) = match if format.is_of_one_entry() { case.pipeline() } else { Ok(Default::default()) } {
-        Ok(pipeline) => pipeline,
-        Err(error) => return Ok(Err(error)),
-    };
     let options = target.map(|target| target.options).unwrap_or_default();
-    let (source, bounds_checks, zero_workgroup_memory) = (file.source.clone(), !options.unchecked, !options.nozero);
-    let order = Order::Emit(Emission { source, format, entry, constants, bounds_checks, zero_workgroup_memory });
-    Ok(Ok(Launcher::default()
-        .start(&Driver::default())?
-        .ask(&order, Route::new(Language::Wgsl), TIMEOUT_SECONDS)
-        .await))
+    let emission = |source, entry, constants| {
+        let (bounds_checks, zero_workgroup_memory) = (!options.unchecked, !options.nozero);
+        Order::Emit(Emission {
+            source,
+            format,
+            entry,
+            constants,
+            bounds_checks,
+            zero_workgroup_memory,
+            capabilities: None,
+        })
+    };
+    if case.language() != Language::Wgsl {
+        return match case.plan(file) {
+            Ok(plan) => {
+                from_spirv(&plan.job, format, |source, entry| emission(source, entry, Vec::new())).await.map(Ok)
+            }
+            Err(error) => Ok(Err(error)),
+        };
+    }
+    match if format.is_of_one_entry() { case.pipeline() } else { Ok(Default::default()) } {
+        Ok((entry, constants)) => ask_naga(&emission(file.source.clone(), entry, constants)).await.map(Ok),
+        Err(error) => Ok(Err(error)),
+    }
+}
+
+async fn ask_naga(order: &Order<'_>) -> Result<Work> {
+    Ok(Launcher::default().start(&Driver::default())?.ask(order, Route::new(Language::Wgsl), TIMEOUT_SECONDS).await)
+}
+
+/// The case's own module, or what naga makes of it. A script's pipelines come one after another.
+async fn from_spirv(job: &Job, format: Format, emission: impl Fn(String, String) -> Order<'static>) -> Result<Work> {
+    let mut parts: Vec<Vec<u8>> = Vec::new();
+    match format {
+        Format::Spirv => {
+            let count = job.modules.len();
+            ensure!(count == 1, "the script has {count} shaders, and a binary holds one; use `--to spvasm`");
+            parts.push(job.binary().into());
+        }
+        Format::Spvasm => {
+            for module in &job.modules {
+                parts.push(kerf_spirv::disassemble(&module.bytes)?.into());
+            }
+        }
+        _ => {
+            let kernel = |pass: &'_ Pass| {
+                pass.pipeline.as_ref().map(|pipeline| (pass.entry.clone(), pipeline.module, pipeline.constants.clone()))
+            };
+            let is_first =
+                |&pass: &usize| job.passes[..pass].iter().all(|earlier| kernel(earlier) != kernel(&job.passes[pass]));
+            for pass in (0..job.passes.len()).filter(is_first) {
+                let work = match ask_naga(&Order::Import { job: Cow::Borrowed(job), pass }).await? {
+                    Work::Imported { source, .. } if format == Format::Wgsl => Work::Emitted(source.into()),
+                    Work::Imported { source, entry } => ask_naga(&emission(source, entry)).await?,
+                    failure => failure,
+                };
+                match work {
+                    Work::Emitted(text) => parts.push(text),
+                    // Its span is in naga's WGSL, and not in the case.
+                    Work::NotEmitted(EmitError::Read(why) | EmitError::Unsupported(why)) => {
+                        return Ok(Work::NotEmitted(EmitError::Unsupported(why.at(None))));
+                    }
+                    failure => return Ok(failure),
+                }
+            }
+        }
+    }
+    Ok(Work::Emitted(parts.join(&b'\n')))
 }
 
 async fn assemble(

@@ -5,7 +5,7 @@ use crate::pool::Pool;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use futures::future::{AbortHandle, Abortable};
 use futures::stream::{FuturesUnordered, StreamExt};
-use kerf_model::{Job, TargetSpec};
+use kerf_model::{Job, Language, TargetSpec};
 use kerf_protocol::{Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -102,7 +102,9 @@ async fn run(pool: &Pool, server: &Server, id: u64, target: TargetSpec, mut job:
     let answer = async {
         job.check()?;
         target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
-        if let Some(refusal) = server.native_refusal.clone().filter(|_| job.language.is_native()) {
+        // A driver takes SPIR-V on trust, and on a CPU runs it as native code without bounds checks.
+        let is_native = job.language.is_native() || job.language == Language::VulkanSpirv;
+        if let Some(refusal) = server.native_refusal.clone().filter(|_| is_native) {
             return Err(refusal);
         }
         job.timeout_seconds = job.timeout_seconds.min(server.most_timeout_seconds);

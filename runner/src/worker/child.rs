@@ -2,10 +2,11 @@
 
 use super::launcher::SCRATCH_PREFIX;
 use super::{JobOrder, Order, Work};
-use crate::backends::{self, Driver, Session, Task};
+use crate::backends::{self, Driver, Level, Session, Task, through_naga};
 use anyhow::Result;
-use kerf_model::{Language, Route, Stage, TargetKind};
+use kerf_model::{Diagnostic, Language, Route, Stage, TargetKind};
 use kerf_protocol::worker::{Event, Progress};
+use kerf_translate::EmitError;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, mpsc};
@@ -54,6 +55,10 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
         parent.progress = progress.clone();
         parent.send(&Event::Progress(progress));
     };
+    let enter_naga = || {
+        let route = Route::new(Language::Wgsl).through(kerf_translate::NAGA, &[Stage::Translate], None);
+        progress(Progress { stage: Stage::Translate, route });
+    };
     let mut session: Option<Box<dyn Session>> = None;
     for bytes in orders(arguments.scratch) {
         let order = kerf_protocol::from_bytes(&bytes)?;
@@ -69,16 +74,18 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
                 let JobOrder { target, driver, device, job, level } = *order;
                 let session = session.get_or_insert_with(|| open(target.kind, &driver));
                 let task = Task { device: &device, target: &target, job: &job, progress: &progress };
-                match level {
-                    Some(level) => {
-                        session.assembly(&task, level).map_or_else(Work::Outcome, |text| Work::Emitted(text.into()))
-                    }
-                    None => Work::Outcome(Box::new(session.run(&task))),
-                }
+                carry_out(&mut **session, &task, level)
+            }
+            Order::Import { job, pass } => {
+                enter_naga();
+                let imported = kerf_translate::spirv::to_wgsl(&job, &job.passes[pass]);
+                imported.map_or_else(
+                    |why| Work::NotEmitted(EmitError::Unsupported(Diagnostic::error(why))),
+                    |(source, entry)| Work::Imported { source, entry },
+                )
             }
             Order::Emit(emission) => {
-                let route = Route::new(Language::Wgsl).through(kerf_translate::NAGA, &[Stage::Translate], None);
-                progress(Progress { stage: Stage::Translate, route });
+                enter_naga();
                 kerf_translate::emit(&emission).map_or_else(Work::NotEmitted, Work::Emitted)
             }
         };
@@ -86,6 +93,16 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
         lock().send(&Event::Done { result, spent });
     }
     Ok(0)
+}
+
+fn carry_out(session: &mut dyn Session, task: &Task, level: Option<Level>) -> Work {
+    let assembly = match (level, through_naga::is_needed(task)) {
+        (None, true) => return Work::Outcome(Box::new(through_naga::run(session, task))),
+        (None, false) => return Work::Outcome(Box::new(session.run(task))),
+        (Some(level), true) => through_naga::assembly(session, task, level),
+        (Some(level), false) => session.assembly(task, level),
+    };
+    assembly.map_or_else(Work::Outcome, |text| Work::Emitted(text.into()))
 }
 
 /// Reads on a thread of its own, so that a worker stuck in a driver still ends with its parent.

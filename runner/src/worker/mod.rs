@@ -20,9 +20,17 @@ use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
 pub enum Order<'a> {
-    Devices { kind: TargetKind, driver: Driver },
+    Devices {
+        kind: TargetKind,
+        driver: Driver,
+    },
     Job(Box<JobOrder<'a>>),
     Emit(Emission),
+    /// Makes WGSL of one pass of a SPIR-V job.
+    Import {
+        job: Cow<'a, Job>,
+        pass: usize,
+    },
 }
 
 /// Runs the job, or with a `level` shows its assembly.
@@ -41,5 +49,9 @@ pub enum Work {
     /// Also the answer to any order on which the worker failed, died or hung.
     Outcome(Box<Outcome>),
     Emitted(#[serde(with = "serde_bytes")] Vec<u8>),
+    Imported {
+        source: String,
+        entry: String,
+    },
     NotEmitted(EmitError),
 }

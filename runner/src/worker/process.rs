@@ -64,8 +64,8 @@ impl Worker {
         self.is_spent = true;
         let mut progress = Progress::start(route);
         let mut unsent = Some(order);
-        // Native code in the worker could otherwise buy itself time without end.
-        let mut stages_left = if let Order::Job(order) = order { order.job.passes.len() + 2 } else { 1 };
+        // Native code in the worker could otherwise buy itself time without end. Through naga, each pass may have all three stages.
+        let mut stages_left = if let Order::Job(order) = order { 3 * order.job.passes.len() + 3 } else { 1 };
         let mut outcome = loop {
             match timeout(progress.time_limit(timeout_seconds), self.next_event(unsent.take())).await {
                 Ok(Ok(Event::Progress(_))) if stages_left == 0 => break progress.died(GARBLED),

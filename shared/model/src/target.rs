@@ -54,7 +54,8 @@ impl TargetKind {
         match self {
             Self::Ref => option == "subgroup",
             Self::Webgpu => false,
-            Self::Vulkan | Self::Metal | Self::Dx12 => matches!(option, "unchecked" | "nozero" | "toolchain"),
+            Self::Vulkan => matches!(option, "unchecked" | "nozero" | "toolchain" | "subgroup"),
+            Self::Metal | Self::Dx12 => matches!(option, "unchecked" | "nozero" | "toolchain"),
             Self::Cuda | Self::Hip | Self::Opencl | Self::Ocloc => !matches!(option, "unchecked" | "nozero"),
         }
     }
@@ -257,10 +258,18 @@ impl TargetInfo {
 
 /// What runs when nothing is named: every device that reads the language, each with its default
 /// toolchain. Without one, the compilers that read it; without those, whatever says what is missing.
+///
+/// SPIR-V for Vulkan reaches other devices only through naga's lossy reader, so they stay out where
+/// a Vulkan driver is there.
 pub fn default_targets(listed: &[TargetInfo], language: Language) -> Vec<TargetSpec> {
     let rank = |target: &TargetInfo| (!target.available, target.compile_only);
-    let fitting =
-        listed.iter().filter(|target| target.id.kind.reads(language) && target.id.options.toolchain.is_none());
+    let is_for_vulkan = !language.is_native() && language != Language::Wgsl;
+    let only_direct =
+        is_for_vulkan && listed.iter().any(|target| target.available && target.id.kind == TargetKind::Vulkan);
+    let takes = |kind: TargetKind| {
+        kind.reads(language) && (!only_direct || matches!(kind, TargetKind::Ref | TargetKind::Vulkan))
+    };
+    let fitting = listed.iter().filter(|target| takes(target.id.kind) && target.id.options.toolchain.is_none());
     let best = fitting.clone().map(rank).min();
     fitting.filter(|target| Some(rank(target)) == best).map(|target| target.id.clone()).collect()
 }

@@ -69,6 +69,8 @@ pub struct Emission {
     pub constants: Vec<Constant>,
     pub bounds_checks: bool,
     pub zero_workgroup_memory: bool,
+    /// The SPIR-V capabilities that may be used, by number; without a list, all.
+    pub capabilities: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -161,6 +163,8 @@ impl EntryWriter<'_> {
             lang_version: (1, 3),
             // For the user's names.
             flags: spv::WriterFlags::DEBUG,
+            capabilities: (self.emission.capabilities.as_ref())
+                .map(|numbers| numbers.iter().copied().filter_map(spv::Capability::from_u32).collect()),
             bounds_check_policies: self.policies(),
             zero_initialize_workgroup_memory: if self.emission.zero_workgroup_memory {
                 Zeroing::Polyfill

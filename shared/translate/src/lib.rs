@@ -4,8 +4,13 @@
 
 pub mod c;
 mod emit;
+mod enable;
+mod glsl;
+pub mod spirv;
 
 pub use emit::{Emission, EmitError, Format, emit};
+pub use enable::without_subgroups_extension;
+pub use glsl::compile_glsl;
 
 use kerf_model::{Diagnostic, Span};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -20,7 +25,7 @@ pub fn check(source: &str) -> Result<(), Diagnostic> {
 }
 
 fn read(source: &str) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
-    let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+    let module = naga::front::wgsl::parse_str(&without_subgroups_extension(source)).map_err(|error| {
         let labels = error
             .labels()
             .map(|(_, label)| label)
@@ -28,12 +33,15 @@ fn read(source: &str) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
         let lines: Vec<&str> = [error.message()].into_iter().chain(labels).chain(error.notes()).collect();
         Diagnostic::error(lines.join("\n")).at(error.labels().find_map(|(span, _)| span.to_range()).map(Span::from))
     })?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
+    validate(&module).map(|info| (module, info))
+}
+
+fn validate(module: &naga::Module) -> Result<ModuleInfo, Diagnostic> {
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
         // The spans go from the whole function down to the expression at fault.
         let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
         Diagnostic::error(with_causes(error.as_inner())).at(innermost.map(Span::from))
-    })?;
-    Ok((module, info))
+    })
 }
 
 fn with_causes(error: &dyn Error) -> String {

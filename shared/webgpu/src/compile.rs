@@ -1,6 +1,6 @@
 //! From WGSL text to pipelines, telling a refused kernel from a missing feature.
 
-use crate::{Failure, Gpu};
+use crate::{Failure, Gpu, texture};
 use kerf_model::{Buffer, Job, Pass, Space, Stage, Status, TargetOptions};
 use std::collections::BTreeMap;
 
@@ -118,10 +118,11 @@ impl Gpu {
                 Space::Uniform => wgpu::BufferBindingType::Uniform,
                 space => wgpu::BufferBindingType::Storage { read_only: space == Space::ReadOnly },
             };
+            let of_buffer = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             wgpu::BindGroupLayoutEntry {
                 binding: buffer.slot.binding,
                 visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                ty: buffer.texture.as_ref().map_or(of_buffer, texture::binding_type),
                 count: None,
             }
         };

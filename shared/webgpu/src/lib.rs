@@ -5,8 +5,11 @@
 
 mod compile;
 mod dispatch;
+mod texture;
 
-use kerf_model::{Contents, Job, Outcome, Route, Stage, Status, TargetOptions};
+pub use texture::texture_format;
+
+use kerf_model::{Job, Outcome, Route, Stage, Status, TargetOptions};
 use std::sync::{Arc, OnceLock};
 use wgpu::Features;
 
@@ -28,7 +31,13 @@ pub fn feature_names(adapter: &wgpu::Adapter) -> Vec<String> {
     present.map(|(_, name)| name.to_string()).collect()
 }
 
+/// The powers of two between both ends.
+pub fn subgroup_sizes_between(least: u32, most: u32) -> Vec<u32> {
+    (0..u32::BITS).map(|shift| 1 << shift).filter(|size| (least..=most).contains(size)).collect()
+}
+
 pub struct Gpu {
+    adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
     lost: Arc<OnceLock<String>>,
@@ -49,7 +58,9 @@ impl Failure {
 impl Gpu {
     /// Opens the adapter with all the language features and the highest limits that it has.
     pub async fn open(adapter: &wgpu::Adapter) -> Result<Self, String> {
-        let wanted = LANGUAGE_FEATURES.iter().fold(Features::empty(), |all, (feature, _)| all | *feature);
+        let wanted = LANGUAGE_FEATURES
+            .iter()
+            .fold(texture::FEATURES | Features::COMPUTE_PIPELINE_SUBGROUP_SIZE, |all, (feature, _)| all | *feature);
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
             required_limits: adapter.limits(),
@@ -60,7 +71,7 @@ impl Gpu {
         let lost = Arc::new(OnceLock::new());
         let reason = Arc::clone(&lost);
         device.set_device_lost_callback(move |_, message| drop(reason.set(message)));
-        Ok(Self { device, queue, lost })
+        Ok(Self { adapter: adapter.clone(), device, queue, lost })
     }
 
     pub fn device(&self) -> &wgpu::Device {
@@ -72,21 +83,39 @@ impl Gpu {
         self.lost.get().is_some()
     }
 
-    pub async fn run(&self, job: &Job, options: &TargetOptions, route: Route, progress: &dyn Fn(Stage)) -> Outcome {
-        match self.try_run(job, options, progress).await {
-            Ok(buffers) => Outcome::ran(route, buffers),
-            Err(Failure { status, stage, message }) => Outcome::failed(route, status, stage, message),
-        }
+    /// `source` is the job's, as this compiler must be given it.
+    pub async fn run(
+        &self,
+        job: &Job,
+        source: &str,
+        options: &TargetOptions,
+        route: Route,
+        progress: &dyn Fn(Stage),
+    ) -> Outcome {
+        self.try_run(job, source, options, route.clone(), progress)
+            .await
+            .unwrap_or_else(|Failure { status, stage, message }| Outcome::failed(route, status, stage, message))
     }
 
     async fn try_run(
         &self,
         job: &Job,
+        source: &str,
         options: &TargetOptions,
+        route: Route,
         progress: &dyn Fn(Stage),
-    ) -> Result<Vec<Contents>, Failure> {
+    ) -> Result<Outcome, Failure> {
+        for buffer in &job.buffers {
+            buffer.texture.iter().try_for_each(|texture| self.check_texture(&buffer.name, texture))?;
+        }
         progress(Stage::Translate);
-        let module = self.translate(&job.source, options).await?;
+        let module = match self.translate(source, options).await {
+            // naga asks for no such directive, so kernels that were written for wgpu lack it.
+            Err(Failure { status: Status::CompileError, message, .. }) if asks_for_subgroups(&message) => {
+                self.translate(&format!("enable subgroups; {source}"), options).await?
+            }
+            translated => translated?,
+        };
         let mut pipelines: Vec<compile::Pipeline> = Vec::new();
         for (index, pass) in job.passes.iter().enumerate() {
             let pipeline = match job.passes[..index].iter().position(|earlier| earlier.entry == pass.entry) {
@@ -99,7 +128,21 @@ impl Gpu {
             pipelines.push(pipeline);
         }
         progress(Stage::Run);
-        self.dispatch(job, &pipelines).await
+        let buffers = self.dispatch(job, &pipelines).await?;
+        Ok(Outcome { subgroup_sizes: self.subgroup_sizes(&pipelines), ..Outcome::ran(route, buffers) })
+    }
+
+    /// WebGPU and wgpu let the driver pick any size of the adapter's. Only Metal tells which it took.
+    fn subgroup_sizes(&self, pipelines: &[compile::Pipeline]) -> Vec<u32> {
+        if !self.device.features().contains(Features::SUBGROUP) {
+            return Vec::new();
+        }
+        let info = self.adapter.get_info();
+        let mut sizes = subgroup_sizes_between(info.subgroup_min_size, info.subgroup_max_size);
+        sizes.retain(|&size| {
+            pipelines.iter().any(|compiled| compiled.pipeline.get_subgroup_size().is_none_or(|told| told == size))
+        });
+        sizes
     }
 
     /// Does `work`, and returns the error that the device raised meanwhile, if any.
@@ -124,4 +167,9 @@ impl Gpu {
             .get()
             .map_or(Ok(()), |reason| Err(Failure::new(status, stage, format!("the device was lost: {reason}"))))
     }
+}
+
+/// Whether a browser refused a kernel for want of `enable subgroups;`.
+fn asks_for_subgroups(message: &str) -> bool {
+    cfg!(target_arch = "wasm32") && message.contains("subgroups")
 }

@@ -21,14 +21,24 @@ struct Kernel {
     scratch_bytes: Option<u64>,
     #[serde(rename = ".group_segment_fixed_size")]
     shared_bytes: Option<u64>,
+    #[serde(rename = ".wavefront_size")]
+    wavefront_size: Option<u32>,
 }
 
-pub fn resources(image: &[u8], symbols: &[String]) -> Option<Vec<Resources>> {
+fn metadata(image: &[u8]) -> Option<Metadata> {
     let file = ElfFile64::<Endianness>::parse(image).ok()?;
     let notes =
         file.elf_section_table().iter().filter_map(|section| section.notes(file.endian(), image).ok().flatten());
     let mut own = notes.flatten().map_while(Result::ok).filter(|note| note.name() == b"AMDGPU");
-    let metadata: Metadata = own.find_map(|note| rmp_serde::from_slice(note.desc()).ok())?;
+    own.find_map(|note| rmp_serde::from_slice(note.desc()).ok())
+}
+
+pub fn wavefront_size(image: &[u8], symbol: &str) -> Option<u32> {
+    metadata(image)?.kernels.iter().find(|kernel| kernel.name == symbol)?.wavefront_size
+}
+
+pub fn resources(image: &[u8], symbols: &[String]) -> Option<Vec<Resources>> {
+    let metadata = metadata(image)?;
     let of = |symbol: &String| {
         let &Kernel { registers, scratch_bytes, shared_bytes, .. } =
             metadata.kernels.iter().find(|kernel| kernel.name == *symbol)?;

@@ -247,6 +247,10 @@ impl Vendor for Rocm {
         })
     }
 
+    fn subgroup_size(&self, module: &Module, call: &Call) -> Option<u32> {
+        code_object::wavefront_size(&module.image, &module.entries[call.entry])
+    }
+
     fn launch(&mut self, modules: &[Module], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
         self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
     }

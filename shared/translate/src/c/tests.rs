@@ -122,7 +122,7 @@ fn only_the_subgroups_extension_is_blanked() {
         ("/* a /* b */ */ enable subgroups, f16;", "/* a /* b */ */ enable            f16;"),
         ("// enable subgroups;\nconst subgroups = 1;", "// enable subgroups;\nconst subgroups = 1;"),
     ] {
-        assert_eq!(prepare::without_subgroups_extension(source), blanked);
+        assert_eq!(crate::without_subgroups_extension(source), blanked);
     }
 }
 

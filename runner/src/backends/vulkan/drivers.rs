@@ -3,7 +3,7 @@
 //! The folders are the Vulkan loader's, and those of browsers, which ship SwiftShader where the
 //! loader does not look.
 
-use super::{Driver, search};
+use crate::backends::{Driver, search};
 use std::env;
 use std::path::{Path, PathBuf};
 
