@@ -46,13 +46,9 @@ pub enum Role {
     /// What a parameter points to.
     Pointee,
     /// A parameter that is passed by value, which becomes an argument and no buffer.
-    Value {
-        size: Option<usize>,
-    },
+    Value { size: Option<usize> },
     /// A variable of the module. One in global memory starts as zeros, and not with default values.
-    Variable {
-        size: Option<usize>,
-    },
+    Variable { size: Option<usize> },
 }
 
 impl Binding {

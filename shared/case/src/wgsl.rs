@@ -47,8 +47,7 @@ impl Case {
             pipeline: None,
         });
         let (sizes, mut bindings) = (sizes?, bindings(interface, &entries)?);
-        let lines =
-            texture::resolve(&interface.resources, &mut bindings, &self.lines, setup::grid(&dispatches, &sizes))?;
+        let lines = texture::resolve(&interface.resources, &mut bindings, &self.lines, setup::grid(&dispatches, &sizes))?;
         Ok(Setup {
             default_length: setup::default_length(&dispatches, &sizes)?,
             passes: passes.collect(),
