@@ -30,7 +30,7 @@ pub fn read(source: &str, language: Language) -> Result<Comments, Diagnostic> {
                 return Err(misplaced(line));
             }
         } else if comment.starts_with(marker) {
-            let body = comment.trim_start_matches(['/', '!', ';']).lines().next().unwrap_or_default().trim();
+            let body = comment.trim_start_matches(['/', '!', ';', '#']).lines().next().unwrap_or_default().trim();
             if let Some(directive) = after_marker(body) {
                 found.directives.push(span_of(directive));
             } else if after_name(body).is_some_and(starts_with_keyword) {
@@ -86,10 +86,10 @@ fn starts_with_keyword(text: &str) -> bool {
 /// In order, each with its delimiters.
 fn comments_and_strings(source: &str, language: Language) -> Vec<&str> {
     let starts: &[char] = match language {
-        Language::Wgsl | Language::Glsl => &['/'],
+        Language::Wgsl => &['/'],
         Language::Amber | Language::Vkscript => &['#'],
         Language::Llvm | Language::Spirv | Language::VulkanSpirv => &[';', '"'],
-        Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx => {
+        Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx | Language::Glsl => {
             let pieces =
                 lexer::scan(source).filter(|token| matches!(token.kind, lexer::Kind::Comment | lexer::Kind::Quoted));
             return pieces.map(|token| &source[token.span.range()]).collect();
@@ -100,7 +100,7 @@ fn comments_and_strings(source: &str, language: Language) -> Vec<&str> {
         rest = &rest[start..];
         let length = match rest.as_bytes() {
             [b'/', b'*', ..] => block_comment_length(rest),
-            [b'/', b'/', ..] | [b';', ..] => rest.find('\n').unwrap_or(rest.len()),
+            [b'/', b'/', ..] | [b';' | b'#', ..] => rest.find('\n').unwrap_or(rest.len()),
             [b'"', ..] => string_length(rest),
             _ => 1,
         };

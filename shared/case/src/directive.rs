@@ -272,7 +272,12 @@ fn texture(text: &str) -> Result<TextureLine, String> {
         let forms = "`r`, `rg` or `rgba`, then 8, 16 or 32, then `uint`, `sint`, `unorm`, `snorm` or `float`";
         format!("kerf has no texel format `{}`; write {forms}, as in `rgba8unorm`", clip(format))
     })?;
-    Ok(TextureLine { name: name.into(), format, size, items: values.map(values::parse).transpose()?.unwrap_or_default() })
+    Ok(TextureLine {
+        name: name.into(),
+        format,
+        size,
+        items: values.map(values::parse).transpose()?.unwrap_or_default(),
+    })
 }
 
 fn tolerance(text: &str) -> Result<Tolerance, String> {

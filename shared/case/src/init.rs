@@ -20,6 +20,9 @@ impl Case {
         if !has(&self, |line| matches!(line, Directive::Version)) {
             self.add(format!("version {}", crate::FORMAT_VERSION), &mut added)?;
         }
+        if let Kernel::Script(test) = &self.kernel {
+            return self.script_plan(test).map(|_| self.text_under(&added));
+        }
         if let [first, _, ..] = &self.kernel.entry_points()[..]
             && !has(&self, |line| matches!(line, Directive::Entry(_) | Directive::Pass { .. }))
         {
@@ -58,9 +61,17 @@ impl Case {
                 added.push(data_line(variable.binding, &data).map_err(CaseError::malformed)?);
             }
         }
+        Ok(self.text_under(&added))
+    }
+
+    fn text_under(&self, directives: &[String]) -> String {
         let (marker, line_end) =
             (comment_marker(self.language()), if self.text.contains("\r\n") { "\r\n" } else { "\n" });
-        Ok(added.iter().map(|text| format!("{marker} kerf: {text}{line_end}")).collect::<String>() + &self.text)
+        // `#!amber` must stay the first line.
+        let first_line = self.text.split_inclusive('\n').next().filter(|line| line.starts_with("#!"));
+        let (top, rest) = self.text.split_at(first_line.map_or(0, str::len));
+        let lines: String = directives.iter().map(|text| format!("{marker} kerf: {text}{line_end}")).collect();
+        [top, &lines, rest].concat()
     }
 
     /// A line for each override that needs a value.

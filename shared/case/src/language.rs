@@ -5,7 +5,7 @@ use crate::{CaseError, Options, comments};
 use kerf_model::Language;
 
 /// Each language's extensions, which a `language` line may use too.
-const EXTENSIONS: [(Language, &[&str]); 7] = [
+const EXTENSIONS: [(Language, &[&str]); 10] = [
     (Language::Wgsl, &["wgsl", "wesl"]),
     (Language::Cuda, &["cu", "cuh"]),
     (Language::Hip, &["hip"]),
@@ -13,8 +13,12 @@ const EXTENSIONS: [(Language, &[&str]); 7] = [
     (Language::Ptx, &["ptx"]),
     (Language::Llvm, &["ll"]),
     (Language::Spirv, &["spv", "spvasm"]),
+    (Language::Glsl, &["comp", "glsl"]),
+    (Language::Amber, &["amber"]),
+    (Language::Vkscript, &["vkscript", "shader_test", "vk_shader_test"]),
 ];
-const NOT_YET_READ: [&str; 4] = ["comp", "glsl", "amber", "vkscript"];
+/// Of GLSL for the stages of a graphics pipeline.
+const GRAPHICS: [&str; 5] = ["vert", "frag", "geom", "tesc", "tese"];
 
 /// `extension` comes without its dot, in any case.
 pub fn language_of_extension(extension: &str) -> Option<Language> {
@@ -24,7 +28,11 @@ pub fn language_of_extension(extension: &str) -> Option<Language> {
 
 /// What starts a comment that can hold a directive.
 pub fn comment_marker(language: Language) -> &'static str {
-    if matches!(language, Language::Llvm | Language::Spirv | Language::VulkanSpirv) { ";" } else { "//" }
+    match language {
+        Language::Llvm | Language::Spirv | Language::VulkanSpirv => ";",
+        Language::Amber | Language::Vkscript => "#",
+        _ => "//",
+    }
 }
 
 pub fn named(name: &str) -> Result<Language, String> {
@@ -35,8 +43,8 @@ pub fn named(name: &str) -> Result<Language, String> {
     })
 }
 
-/// A `language` line decides, then the extension. The line is looked for in every style of
-/// comment, since the style depends on it.
+/// A `language` line decides, then the extension, then how the text starts. The line is looked for
+/// in every style of comment, since the style depends on it.
 pub fn detect(bytes: &[u8], text: &str, options: &Options) -> Result<Language, CaseError> {
     if kerf_spirv::is_binary(bytes) {
         return Ok(Language::Spirv);
@@ -46,9 +54,23 @@ pub fn detect(bytes: &[u8], text: &str, options: &Options) -> Result<Language, C
     let mut stated = written.chain(given).filter_map(comments::language_name).filter_map(|name| named(name).ok());
     let extension = options.extension.unwrap_or_default().to_ascii_lowercase();
     match stated.next_back().or_else(|| language_of_extension(&extension)) {
-        None if NOT_YET_READ.contains(&extension.as_str()) => {
-            Err(CaseError::malformed(format!("this version of kerf does not read `.{extension}` files")))
+        None if GRAPHICS.contains(&extension.as_str()) => {
+            Err(CaseError::malformed(format!("`.{extension}` is for graphics, and kerf runs only compute shaders")))
         }
-        language => Ok(language.unwrap_or(Language::Wgsl)),
+        // Files named `.amber` hold either language.
+        Some(Language::Amber) if kerf_script::is_vkscript(text) => Ok(Language::Vkscript),
+        language => Ok(language.or_else(|| by_start(text)).unwrap_or(Language::Wgsl)),
+    }
+}
+
+/// No WGSL starts in any of these ways.
+fn by_start(text: &str) -> Option<Language> {
+    let mut lines = text.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with("//") && !line.starts_with(';'))?;
+    match first.split_whitespace().next()? {
+        "#!amber" => Some(Language::Amber),
+        "#version" => Some(Language::Glsl),
+        "OpCapability" => Some(Language::Spirv),
+        _ => kerf_script::is_vkscript(text).then_some(Language::Vkscript),
     }
 }

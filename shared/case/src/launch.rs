@@ -3,7 +3,7 @@
 use crate::directive::{Directive, Origin, in_force, only, select};
 use crate::error::{clip, suggestion};
 use crate::{Case, Kernel};
-use kerf_model::{Diagnostic, Span, limits};
+use kerf_model::{Diagnostic, Interface, Span, limits};
 
 pub struct Dispatch<'a> {
     /// In the kernel's list of entry points.
@@ -23,10 +23,14 @@ pub struct EntryPoint<'a> {
 
 impl Kernel {
     pub(crate) fn entry_points(&self) -> Vec<EntryPoint<'_>> {
+        fn of(interface: &Interface) -> Vec<EntryPoint<'_>> {
+            let entries = interface.entries.iter();
+            entries.map(|entry| EntryPoint { name: &entry.name, aliases: &[], span: Some(entry.span) }).collect()
+        }
         match self {
-            Self::Wgsl(kernel) => (kernel.interface().entries.iter())
-                .map(|entry| EntryPoint { name: &entry.name, aliases: &[], span: Some(entry.span) })
-                .collect(),
+            Self::Wgsl(kernel) => of(kernel.interface()),
+            Self::Vulkan(shader) => of(&shader.interface),
+            Self::Script(_) => Vec::new(),
             Self::Native(exports) => (exports.kernels.iter())
                 .map(|kernel| EntryPoint { name: &kernel.name, aliases: &kernel.aliases, span: kernel.span })
                 .collect(),

@@ -4,8 +4,8 @@
 //! run, and how to judge what they hand back. Sizes are added up and checked before any buffer is
 //! allocated.
 //!
-//! Only `wgsl` and `native` know a language. Each describes its kernel as a `Setup`, and values,
-//! defaults and `init` work from that.
+//! `wgsl`, `spirv` and `native` each describe their kernel as a `Setup`, and values, defaults and
+//! `init` work from that. `glsl` hands over to `spirv`. A `script` says all of it by itself.
 
 mod comments;
 mod contents;
@@ -16,14 +16,17 @@ mod files;
 mod generate;
 mod glsl;
 mod init;
+mod interface;
 mod language;
 mod launch;
 mod native;
 mod number;
 mod path;
 mod plan;
+mod script;
 mod setup;
 mod size;
+mod spirv;
 mod texture;
 mod values;
 mod variable;
@@ -62,7 +65,7 @@ pub struct Options<'a> {
     pub extension: Option<&'a str>,
     /// Directives that replace what the text says on the same subject.
     pub sets: &'a [String],
-    /// `NAME` or `NAME=VALUE`, for a C-like source.
+    /// `NAME` or `NAME=VALUE`, for GLSL or a C-like source.
     pub defines: &'a [String],
     /// Where else its headers are, as paths for `files`.
     pub include_folders: &'a [String],
@@ -88,7 +91,9 @@ pub struct Case {
 
 enum Kernel {
     Wgsl(Box<kerf_reference::Kernel>),
+    Vulkan(Box<spirv::Shader>),
     Native(kerf_model::Exports),
+    Script(Box<script::Test>),
 }
 
 impl Case {
@@ -107,23 +112,29 @@ impl Case {
         let given = options.sets.iter().map(|set| (comments::without_marker(set), Origin::Set(set.clone())));
         let lines = directive::parse_all(written.chain(given))?;
         let outline = Plan::outline(language, &comments.valid_source, &lines)?;
-        if native::dialect(language).is_none() && !(options.defines.is_empty() && options.include_folders.is_empty()) {
+        let has_preprocessor = native::dialect(language).is_some() || language == Language::Glsl;
+        if !has_preprocessor && !(options.defines.is_empty() && options.include_folders.is_empty()) {
             let message =
-                format!("`-D` and `-I` are for CUDA, HIP and OpenCL C, and this case is `{}`", language.name());
+                format!("`-D` and `-I` are for CUDA, HIP, OpenCL C and GLSL, and this case is `{}`", language.name());
             return Err(CaseError::malformed(message));
         }
-        let kernel = match language {
-            Language::Wgsl => match kerf_reference::read_wgsl(&outline.job.source) {
-                Ok(kernel) => Kernel::Wgsl(Box::new(kernel)),
-                Err(error) => return Err(CaseError::of_kernel(error, outline)),
-            },
-            _ => Kernel::Native(kerf_model::Exports::default()),
-        };
+        let kernel = Kernel::Native(kerf_model::Exports::default());
         let mut case = Self { outline, text, kernel, lines, warnings: comments.warnings };
-        if language.is_native() {
-            case.read_native(bytes, options)?;
-        }
+        match language {
+            Language::Wgsl => case.read_wgsl(),
+            Language::Spirv | Language::VulkanSpirv => case.read_spirv(bytes, options),
+            Language::Glsl => case.read_glsl(options),
+            Language::Amber | Language::Vkscript => case.read_script(options),
+            Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx | Language::Llvm => {
+                case.read_native(options)
+            }
+        }?;
         Ok(case)
+    }
+
+    /// The kernel may be sound, and needs something that kerf cannot give it.
+    fn unsupported(&self, cause: Diagnostic) -> CaseError {
+        CaseError::of_kernel(kerf_reference::ReadError::Unsupported(cause), self.outline.clone())
     }
 
     /// A directive as it is written in this case, for a message.

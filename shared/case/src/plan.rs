@@ -4,7 +4,10 @@ use crate::directive::{Directive, Line, in_force, only, select};
 use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
 use crate::{Case, CaseError, Files, Kernel, Tolerance};
-use kerf_model::{Argument, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, Route, TargetSpec, Type, limits};
+use kerf_model::{
+    Argument, Binding, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, Pipeline, Route, TargetSpec, Type,
+    limits,
+};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
@@ -92,9 +95,10 @@ impl Plan {
             "timeout",
             select(lines, |line| if let Directive::Timeout(seconds) = line { Some(*seconds) } else { None }),
         )?;
+        let is_made_spirv = matches!(language, Language::Glsl | Language::Amber | Language::Vkscript);
         Ok(Self {
             job: Job {
-                language,
+                language: if is_made_spirv { Language::VulkanSpirv } else { language },
                 source: source.into(),
                 modules: Vec::new(),
                 passes: Vec::new(),
@@ -106,19 +110,20 @@ impl Plan {
             targets: in_force(targets).into_iter().flat_map(|(targets, _)| targets.clone()).collect(),
             repeat: repeat.map_or(1, |(count, _)| count),
             defaulted: Vec::new(),
-            // kerf cannot judge a native kernel, so a compiler's refusal always counts.
-            may_be_refused: !language.is_native(),
+            // kerf cannot judge a native kernel and passes on no invalid SPIR-V, so those refusals count.
+            may_be_refused: language == Language::Wgsl,
             may_vary: false,
             uses_subgroups: false,
-            front: None,
+            front: is_made_spirv.then(|| Route::new(language)),
             warnings: Vec::new(),
         })
     }
 }
 
 impl Case {
+    /// The one that it is written in.
     pub fn language(&self) -> Language {
-        self.outline.job.language
+        self.outline.front.as_ref().map_or(self.outline.job.language, |front| front.language)
     }
 
     pub fn targets(&self) -> &[TargetSpec] {
@@ -127,7 +132,10 @@ impl Case {
 
     /// Finds every fault that [`Self::plan`] would, but for those in single values.
     pub fn check(&self, files: &dyn Files) -> Result<Vec<Diagnostic>, CaseError> {
-        self.measure(&self.setup()?, files).map(|draft| draft.warnings)
+        match &self.kernel {
+            Kernel::Script(test) => self.script_plan(test).map(|plan| plan.warnings),
+            _ => self.measure(&self.setup()?, files).map(|draft| draft.warnings),
+        }
     }
 
     fn measure<'a>(&self, setup: &'a Setup, files: &dyn Files) -> Result<Draft<'a>, CaseError> {
@@ -144,6 +152,9 @@ impl Case {
     }
 
     pub fn plan(&self, files: &dyn Files) -> Result<Plan, CaseError> {
+        if let Kernel::Script(test) = &self.kernel {
+            return self.script_plan(test);
+        }
         let setup = self.setup()?;
         let Draft { variables, measured, warnings } = self.measure(&setup, files)?;
         let Setup { may_be_refused, may_vary, uses_subgroups, .. } = setup;
@@ -178,18 +189,21 @@ impl Case {
                 let entry = &kernel.interface().entries[self.dispatches()?[0].entry];
                 Ok((entry.name.clone(), self.constants(kernel.interface())?))
             }
-            Kernel::Native(_) => Ok((self.setup()?.passes.swap_remove(0).entry, Vec::new())),
+            Kernel::Script(test) => Ok(first_pipeline(self.script_plan(test)?.job.passes)),
+            Kernel::Vulkan(_) | Kernel::Native(_) => Ok(first_pipeline(self.setup()?.passes)),
         }
     }
 }
 
+fn first_pipeline(mut passes: Vec<Pass>) -> (String, Vec<Constant>) {
+    let Pass { entry, pipeline, .. } = passes.swap_remove(0);
+    (entry, pipeline.map(|pipeline| pipeline.constants).unwrap_or_default())
+}
+
 /// `made` has what became of each binding that the pass points to.
 fn with_job_indices(pass: &Pass, made: &HashMap<usize, Argument>) -> Pass {
-    let buffers = pass.buffers.iter().filter_map(|binding| match made.get(binding)? {
-        Argument::Buffer(index) => Some(*index),
-        _ => None,
-    });
-    let mut buffers: Vec<usize> = buffers.collect();
+    let buffer = |binding: &usize| if let Argument::Buffer(index) = made.get(binding)? { Some(*index) } else { None };
+    let mut buffers: Vec<usize> = pass.buffers.iter().filter_map(buffer).collect();
     buffers.sort_unstable();
     buffers.dedup();
     let argument =
@@ -198,5 +212,9 @@ fn with_job_indices(pass: &Pass, made: &HashMap<usize, Argument>) -> Pass {
         .launch
         .as_ref()
         .map(|launch| Launch { arguments: launch.arguments.iter().map(argument).collect(), ..*launch });
-    Pass { entry: pass.entry.clone(), workgroups: pass.workgroups, buffers, launch, pipeline: None }
+    let pipeline = pass.pipeline.as_ref().map(|pipeline| {
+        let bindings = pipeline.bindings.iter().filter_map(|it| Some(Binding { buffer: buffer(&it.buffer)?, ..*it }));
+        Pipeline { bindings: bindings.collect(), ..pipeline.clone() }
+    });
+    Pass { entry: pass.entry.clone(), workgroups: pass.workgroups, buffers, launch, pipeline }
 }

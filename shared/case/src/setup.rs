@@ -25,7 +25,7 @@ pub struct Setup<'a> {
 #[derive(Clone)]
 pub struct Binding {
     pub name: String,
-    /// WGSL's `group:binding`.
+    /// Its `group:binding`.
     pub alias: Option<String>,
     pub span: Option<Span>,
     pub slot: Slot,
@@ -40,15 +40,19 @@ pub struct Binding {
 /// `size` is `None` where only the lines tell it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// A variable of WGSL.
+    /// A variable of WGSL, or of SPIR-V for Vulkan.
     Resource,
     Texture(Texture),
     /// What a parameter points to.
     Pointee,
     /// A parameter that is passed by value, which becomes an argument and no buffer.
-    Value { size: Option<usize> },
+    Value {
+        size: Option<usize>,
+    },
     /// A variable of the module. One in global memory starts as zeros, and not with default values.
-    Variable { size: Option<usize> },
+    Variable {
+        size: Option<usize>,
+    },
 }
 
 impl Binding {
@@ -69,7 +73,9 @@ impl Case {
     pub(crate) fn setup(&self) -> Result<Setup<'_>, CaseError> {
         match &self.kernel {
             Kernel::Wgsl(kernel) => self.wgsl_setup(kernel),
+            Kernel::Vulkan(shader) => self.vulkan_setup(shader),
             Kernel::Native(exports) => self.native_setup(exports),
+            Kernel::Script(_) => Err(CaseError::malformed("a script sets up its own pipelines")),
         }
     }
 }

@@ -96,7 +96,9 @@ fn of_resource(
 /// The bytes after the last number of a value, or of an element of its runtime-sized array.
 fn trailing_padding(ty: &Type) -> u64 {
     match ty {
-        Type::Array { element, stride, .. } => (stride - element.min_size()) as u64 + trailing_padding(element),
+        Type::Array { element, stride, .. } => {
+            stride.saturating_sub(element.min_size()) as u64 + trailing_padding(element)
+        }
         Type::Struct { members, size, .. } => members.last().map_or(0, |last| {
             let after = if ty.runtime_array().is_some() { 0 } else { size - last.offset - last.ty.min_size() };
             after as u64 + trailing_padding(&last.ty)

@@ -66,11 +66,7 @@ pub fn resolve(
 }
 
 /// What the lines say of a texture, if there are any.
-fn chosen(
-    name: &str,
-    declared: TextureType,
-    lines: &[(&TextureLine, &Origin)],
-) -> Result<Option<Texture>, Diagnostic> {
+fn chosen(name: &str, declared: TextureType, lines: &[(&TextureLine, &Origin)]) -> Result<Option<Texture>, Diagnostic> {
     let Some(&(&TextureLine { format, size, .. }, origin)) = lines.first() else { return Ok(None) };
     if let Some((_, other)) = lines.iter().find(|(line, _)| (line.format, line.size) != (format, size)) {
         return Err(other.error(format!("a line that appends to `{name}` must repeat its format and size")));

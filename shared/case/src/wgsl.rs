@@ -1,15 +1,21 @@
 //! How a case applies to a WGSL kernel: its variables, its overrides and its workgroup size.
 
-use crate::directive::{Directive, only};
-use crate::error::{clip, suggestion};
+use crate::directive::Directive;
 use crate::launch::Dispatch;
-use crate::setup::{self, Binding, Role, Setup};
-use crate::{Case, CaseError, number, texture};
+use crate::setup::{self, Binding, Setup};
+use crate::{Case, CaseError, texture};
 use kerf_model::{Constant, Diagnostic, Entry, Interface, Override, Pass, Space};
-use kerf_reference::{Kernel, ReadError};
+use kerf_reference::Kernel;
 use std::collections::HashMap;
 
 impl Case {
+    pub(crate) fn read_wgsl(&mut self) -> Result<(), CaseError> {
+        let kernel = kerf_reference::read_wgsl(&self.outline.job.source);
+        self.kernel =
+            crate::Kernel::Wgsl(Box::new(kernel.map_err(|it| CaseError::of_kernel(it, self.outline.clone()))?));
+        Ok(())
+    }
+
     pub(crate) fn wgsl_setup(&self, kernel: &Kernel) -> Result<Setup<'_>, CaseError> {
         for line in &self.lines {
             let message = match line.directive {
@@ -21,14 +27,7 @@ impl Case {
         }
         let (interface, dispatches) = (kernel.interface(), self.dispatches()?);
         let entries: Vec<&Entry> = dispatches.iter().map(|dispatch| &interface.entries[dispatch.entry]).collect();
-        if let Some((name, span)) = entries.iter().find_map(|entry| entry.other_resource.as_ref()) {
-            let message = format!(
-                "kerf cannot supply `{name}`: it binds buffers, and plain textures to load from and store to, \
-                 but no samplers, as filtering is unsupported"
-            );
-            let error = ReadError::Unsupported(Diagnostic::error(message).at(*span));
-            return Err(CaseError::of_kernel(error, self.outline.clone()));
-        }
+        self.refuse_other_resources(&entries)?;
         let constants = self.constants(interface)?;
         if let Some(Override { name, scalar, span, .. }) = missing_overrides(interface, &dispatches, &constants).first()
         {
@@ -47,7 +46,8 @@ impl Case {
             pipeline: None,
         });
         let (sizes, mut bindings) = (sizes?, bindings(interface, &entries)?);
-        let lines = texture::resolve(&interface.resources, &mut bindings, &self.lines, setup::grid(&dispatches, &sizes))?;
+        let lines =
+            texture::resolve(&interface.resources, &mut bindings, &self.lines, setup::grid(&dispatches, &sizes))?;
         Ok(Setup {
             default_length: setup::default_length(&dispatches, &sizes)?,
             passes: passes.collect(),
@@ -63,34 +63,6 @@ impl Case {
                 .map(|breach| Diagnostic::warning(&breach.message).at(breach.span))
                 .collect(),
         })
-    }
-
-    /// The overrides that `scalar` lines set.
-    pub(crate) fn constants(&self, interface: &Interface) -> Result<Vec<Constant>, Diagnostic> {
-        let overrides = &interface.overrides;
-        let mut lines = vec![Vec::new(); overrides.len()];
-        for line in &self.lines {
-            let Directive::Scalar { name, scalar, value } = &line.directive else { continue };
-            let is_named = |known: &Override| known.name == *name || known.id.is_some_and(|id| name.parse() == Ok(id));
-            let index = overrides.iter().position(is_named).ok_or_else(|| {
-                let hint = suggestion(name, overrides.iter().map(|known| known.name.as_str()));
-                line.origin.error(format!("the kernel has no override `{}`{hint}", clip(name)))
-            })?;
-            lines[index].push(((*scalar, value), &line.origin));
-        }
-        let mut constants = Vec::new();
-        for (Override { name, id, scalar, .. }, lines) in overrides.iter().zip(lines) {
-            let Some(((named, value), origin)) = only(&format!("scalar {name}"), lines)? else { continue };
-            if let Some(named) = named.filter(|named| named != scalar) {
-                return Err(origin.error(format!("the override `{name}` is {scalar}, not {named}")));
-            }
-            let bits = number::bits(value, *scalar).map_err(|cause| origin.error(cause))?;
-            if !scalar.to_f64(bits).is_finite() {
-                return Err(origin.error("an override must be finite"));
-            }
-            constants.push(Constant { name: name.clone(), id: *id, scalar: *scalar, bits });
-        }
-        Ok(constants)
     }
 }
 
@@ -109,18 +81,7 @@ pub fn missing_overrides<'a>(
 }
 
 fn bindings(interface: &Interface, entries: &[&Entry]) -> Result<Vec<Binding>, Diagnostic> {
-    let resources = interface.resources.iter().map(|resource| Binding {
-        name: resource.name.clone(),
-        alias: None,
-        span: Some(resource.span),
-        slot: resource.slot,
-        space: resource.space,
-        ty: resource.ty.clone(),
-        role: Role::Resource,
-        encodings: Vec::new(),
-        is_used: false,
-    });
-    let mut bindings: Vec<Binding> = resources.collect();
+    let mut bindings: Vec<Binding> = interface.resources.iter().map(Binding::of_resource).collect();
     entries.iter().flat_map(|entry| &entry.resources).for_each(|&index| bindings[index].is_used = true);
     // Entry points may give one slot different variables; the one in use has the slot's name.
     let mut owners = HashMap::new();

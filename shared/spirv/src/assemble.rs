@@ -28,7 +28,7 @@ impl Module {
         let id_names = assembler.ids.named.into_iter().map(|(name, id)| (id, name.into())).collect();
         let mut module = decode::words(words, &spans, id_names)?;
         let minor = version::stated(source)?.unwrap_or_else(|| version::needed(&module));
-        module.words[1] = u32::from_be_bytes([0, 1, minor, 0]);
+        module.set_minor_version(minor);
         Ok(module)
     }
 }

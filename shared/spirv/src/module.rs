@@ -67,6 +67,15 @@ impl Module {
         (major, minor)
     }
 
+    pub fn set_minor_version(&mut self, minor: u8) {
+        self.words[1] = u32::from_be_bytes([0, 1, minor, 0]);
+    }
+
+    /// Ties the instructions, in order, to another text: a script around them, or what they were compiled from.
+    pub fn set_spans(&mut self, spans: impl IntoIterator<Item = Span>) {
+        self.instructions.iter_mut().zip(spans).for_each(|(instruction, span)| instruction.span = Some(span));
+    }
+
     pub(crate) fn all(&self, op: Op) -> impl Iterator<Item = &Instruction> {
         self.instructions.iter().filter(move |instruction| instruction.op == Some(op))
     }
@@ -76,9 +85,11 @@ impl Operand {
     /// Its value, if that is one word.
     pub fn word(&self) -> Option<u32> {
         match *self {
-            Self::Id(word) | Self::Integer(word) | Self::Named(_, word) | Self::Operation(_, word) | Self::Raw(word) => {
-                Some(word)
-            }
+            Self::Id(word)
+            | Self::Integer(word)
+            | Self::Named(_, word)
+            | Self::Operation(_, word)
+            | Self::Raw(word) => Some(word),
             Self::Number(_, bits) => bits.try_into().ok(),
             Self::String(_) => None,
         }

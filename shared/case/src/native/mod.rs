@@ -1,4 +1,4 @@
-//! How a case applies to a kernel with parameters: every language but WGSL.
+//! How a case applies to a kernel with parameters: the languages that go to a vendor's compiler as they are.
 
 mod bind;
 mod read;

@@ -4,7 +4,6 @@ use crate::directive::{Directive, Line, select};
 use crate::{Case, CaseError, Kernel, Options, decode, kernel_source, launch};
 use kerf_model::{Diagnostic, Evidence, Exports, Language, Parameter, Passing, Signature, limits};
 use kerf_native::c::{self, Dialect};
-use kerf_spirv::Module;
 use std::collections::HashSet;
 
 pub fn dialect(language: Language) -> Option<Dialect> {
@@ -17,20 +16,16 @@ pub fn dialect(language: Language) -> Option<Dialect> {
 }
 
 impl Case {
-    /// Fills in the kernel, and the source or binary that targets get.
-    pub(crate) fn read_native(&mut self, bytes: &[u8], options: &Options) -> Result<(), CaseError> {
+    /// Fills in the kernel, and the source that targets get.
+    pub(crate) fn read_native(&mut self, options: &Options) -> Result<(), CaseError> {
         let exports = match (self.language(), dialect(self.language())) {
             (_, Some(dialect)) => self.read_c(dialect, options)?,
             (Language::Ptx, _) => kerf_native::read_ptx(&self.outline.job.source),
-            (Language::Llvm, _) => kerf_native::read_llvm(&self.outline.job.source),
-            _ => self.read_spirv(bytes, options)?,
+            _ => kerf_native::read_llvm(&self.outline.job.source),
         };
         self.kernel = Kernel::Native(exports);
-        if self.language() != Language::Spirv {
-            self.assume_unread_kernels();
-        }
-        let job = &self.outline.job;
-        limits::SOURCE_BYTES.check(job.source.len().max(job.binary().len()) as u64).map_err(CaseError::malformed)
+        self.assume_unread_kernels();
+        limits::SOURCE_BYTES.check(self.outline.job.source.len() as u64).map_err(CaseError::malformed)
     }
 
     fn read_c(&mut self, dialect: Dialect, options: &Options) -> Result<Exports, Diagnostic> {
@@ -48,22 +43,6 @@ impl Case {
             self.text = reading.frozen;
         }
         Ok(reading.exports)
-    }
-
-    fn read_spirv(&mut self, bytes: &[u8], options: &Options) -> Result<Exports, Diagnostic> {
-        let is_damaged = bytes.contains(&0) && options.extension.is_some_and(|it| it.eq_ignore_ascii_case("spv"));
-        let is_binary = kerf_spirv::is_binary(bytes) || is_damaged;
-        let module = if is_binary { Module::load(bytes) } else { Module::assemble(&self.outline.job.source) }?;
-        if let Some(instruction) = module.vulkan_evidence() {
-            let message = "this is SPIR-V for Vulkan, and this version of kerf reads only SPIR-V for OpenCL, \
-                           whose entry points have the `Kernel` execution model";
-            return Err(Diagnostic::error(message).at(instruction.span));
-        }
-        if is_binary {
-            self.text = format!("; kerf: language spirv\n{module}");
-        }
-        self.outline.job.modules = vec![kerf_model::Module { bytes: module.bytes(), spans: Vec::new() }];
-        Ok(module.exports())
     }
 
     /// A kernel that the case names and the text mentions may be there although the reader missed

@@ -115,7 +115,6 @@ fn a_kernel_says_what_it_needs() {
         ("cl", "// kerf: buffer t u32 = 1\nkernel void k(local int* t) {}", "`shared BYTES`"),
         ("ptx", &format!("// kerf: workgroup 8\n{ADD_TABLE}"), "requires a workgroup of 4 1 1"),
         ("ll", "define amdgpu_kernel void @a() {}\ndefine amdgpu_kernel void @b() {}", "`; kerf: entry a`"),
-        ("spvasm", "OpCapability Shader", "SPIR-V for Vulkan"),
         ("spv", "\0\0\0\0", "not binary SPIR-V"),
     ] {
         let error = try_native(text, extension, &[]).unwrap_err();

@@ -22,6 +22,8 @@ mod stand_ins;
 mod syntax;
 mod types;
 
+pub use headers::join as join_path;
+
 use kerf_model::{Diagnostic, Exports};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
