@@ -34,7 +34,8 @@ impl Setup<'_> {
         // Passes may take one value by one name in different types.
         let mut names: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, binding) in self.bindings.iter().enumerate() {
-            binding.alias.iter().chain([&binding.name]).for_each(|name| names.entry(name).or_default().push(index));
+            let alias = binding.alias.iter().filter(|alias| **alias != binding.name);
+            alias.chain([&binding.name]).for_each(|name| names.entry(name).or_default().push(index));
         }
         for line in self.lines.iter() {
             let find = |name: &str| {

@@ -171,14 +171,14 @@ impl Script {
     }
 
     /// A feature or an extension. Targets take what they need from the module, so few of them matter.
-    pub(crate) fn require(&mut self, name: Token) {
+    pub(crate) fn require(&mut self, name: Token) -> Result<()> {
         match name.text {
             "VK_KHR_spirv_1_4" => self.least_minor_version = self.least_minor_version.max(4),
-            "robustBufferAccess" => {
-                self.warn(name.span, "kerf does not count on robust access: what is out of bounds stays undefined");
-            }
+            // Its expectations would count on it, and a driver would get the blame.
+            "robustBufferAccess" => return Err(name.unsupported("robust access: what is out of bounds is undefined")),
             _ => {}
         }
+        Ok(())
     }
 
     pub(crate) fn check_sizes(&self) -> Result<()> {

@@ -144,7 +144,7 @@ impl<'a> Tokens<'a> {
         Span { start: first.span.start, end: self.last.end }
     }
 
-    /// The text from the next line up to `END`, which is in another language.
+    /// The text from the next line up to an `END` that ends a line. It is in another language.
     pub fn embedded_text(&mut self, opener: Token) -> Result<Range<usize>> {
         self.end_of_line()?;
         let start = (self.at + 1).min(self.source.len());
@@ -152,10 +152,7 @@ impl<'a> Tokens<'a> {
         let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
         let mut ends = body.match_indices("END").map(|(at, _)| at).filter(|&at| {
             let after = body[at + 3..].trim_start_matches([' ', '\t', '\r']);
-            let before = body[..at].trim_end_matches([' ', '\t']);
-            (after.is_empty() || after.starts_with(['\n', '#']))
-                && (before.is_empty() || before.ends_with(['\n', '}']))
-                && !body[..at].ends_with(is_in_name)
+            (after.is_empty() || after.starts_with(['\n', '#'])) && !body[..at].ends_with(is_in_name)
         });
         let end = start + ends.next().ok_or_else(|| opener.error("has no `END`"))?;
         self.at = end + 3;

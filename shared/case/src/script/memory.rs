@@ -10,7 +10,7 @@ use super::expectation::Expectation;
 use super::pipeline::{Use, View};
 use super::segments::Segments;
 use kerf_model::limits::{self, Limit};
-use kerf_model::{Binding, Buffer, Slot, Space, Span, Transfer, Type};
+use kerf_model::{Binding, Buffer, Scalar, Slot, Space, Span, Transfer};
 use kerf_script::{Script, ScriptError};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -28,7 +28,7 @@ pub struct Memory<'a> {
     /// For each buffer of the script.
     pub contents: Vec<Segments>,
     pub stores: Vec<Store>,
-    pub buffers: Vec<JobBuffer<'a>>,
+    pub buffers: Vec<JobBuffer>,
     mirrors: Vec<Mirror>,
     names: HashSet<String>,
     /// For the next dispatch.
@@ -55,12 +55,12 @@ pub struct Store {
     pub expectation: Option<Expectation>,
 }
 
-pub struct JobBuffer<'a> {
+pub struct JobBuffer {
     pub buffer: Buffer,
     /// The script's buffer and the part of it that this stands for.
     pub view: View,
-    /// What a shader declares it as.
-    pub ty: Option<&'a Type>,
+    /// The one type of number that a shader declares in it.
+    pub scalar: Option<Scalar>,
 }
 
 /// The buffer of the job that dispatches get for a view.
@@ -127,7 +127,7 @@ impl<'a> Memory<'a> {
     }
 
     /// One dispatch: what to bind, and what to copy before it.
-    pub fn run(&mut self, uses: &[Use<'a>]) -> Result<(Vec<Binding>, Vec<Transfer>)> {
+    pub fn run(&mut self, uses: &[Use]) -> Result<(Vec<Binding>, Vec<Transfer>)> {
         let (mut bindings, mut written) = (Vec::new(), Vec::new());
         for used @ &Use { slot, element, space, .. } in uses {
             let buffer = if space == Space::Immediate {
@@ -157,8 +157,8 @@ impl<'a> Memory<'a> {
     }
 
     /// They are part of a dispatch's command, so no transfer can fill them.
-    fn push_constants(&mut self, used: &Use<'a>) -> Result<usize> {
-        let size = used.view.range.len().max(used.ty.map_or(0, Type::min_size)).next_multiple_of(4);
+    fn push_constants(&mut self, used: &Use) -> Result<usize> {
+        let size = used.view.range.len().max(used.declared_size).next_multiple_of(4);
         limits::SHARED_BYTES.check(size as u64).map_err(|_| self.malformed("no device has so many push constants"))?;
         self.spend(size as u64)?;
         let mut bytes = vec![0; size];
@@ -179,15 +179,15 @@ impl<'a> Memory<'a> {
     }
 
     /// The view's mirror, with what the script's buffer holds now.
-    fn mirror(&mut self, used: &Use<'a>) -> Result<usize> {
+    fn mirror(&mut self, used: &Use) -> Result<usize> {
         let View { buffer: owner, range: whole, .. } = &used.view;
         let known = self.mirrors.iter().position(|mirror| self.buffers[mirror.buffer].view == used.view);
         self.spend(self.mirrors.len() as u64 / 16)?;
         let mirror = known.unwrap_or(self.mirrors.len());
         if known.is_none() {
             let index = self.allocate(used.view.clone(), "")?;
-            let JobBuffer { buffer, ty, .. } = &mut self.buffers[index];
-            (buffer.slot, *ty) = (used.slot, used.ty);
+            let JobBuffer { buffer, scalar, .. } = &mut self.buffers[index];
+            (buffer.slot, *scalar) = (used.slot, used.scalar);
             buffer.space = if used.space == Space::Uniform { Space::Uniform } else { Space::ReadOnly };
             self.mirrors.push(Mirror { buffer: index, holds: Segments::new(usize::MAX), own: None });
         }
@@ -218,7 +218,7 @@ impl<'a> Memory<'a> {
         let view = View { texture: None, ..self.buffers[from].view.clone() };
         let bytes = view.range.len();
         let to = self.allocate(view, &format!("@{runs}"))?;
-        self.buffers[to].ty = self.buffers[from].ty.filter(|_| self.buffers[from].view.texture.is_none());
+        self.buffers[to].scalar = self.buffers[from].scalar;
         self.transfers.push(Transfer { from, from_offset: 0, to, to_offset: 0, bytes });
         (self.stores[store].place, self.mirrors[mirror].own) = (Some(to), None);
         Ok(())
@@ -247,7 +247,7 @@ impl<'a> Memory<'a> {
         let name = [plain.clone()].into_iter().chain(numbered).find(|name| self.names.insert(name.clone()));
         let (name, bytes) = (name.expect("the numbers do not end"), vec![0; view.range.len()]);
         let buffer = Buffer { name, slot: Slot::default(), space: Space::ReadOnly, bytes, texture: view.texture };
-        self.buffers.push(JobBuffer { buffer, view, ty: None });
+        self.buffers.push(JobBuffer { buffer, view, scalar: None });
         Ok(self.buffers.len() - 1)
     }
 }

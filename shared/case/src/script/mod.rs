@@ -136,7 +136,7 @@ impl Test {
     }
 }
 
-fn pass<'a>(prepared: &Prepared<'a>, workgroups: [u32; 3], memory: &mut Memory<'a>) -> Result<Pass, ScriptError> {
+fn pass(prepared: &Prepared, workgroups: [u32; 3], memory: &mut Memory) -> Result<Pass, ScriptError> {
     let (bindings, transfers) = memory.run(&prepared.uses)?;
     let mut buffers: Vec<usize> = bindings.iter().map(|binding| binding.buffer).collect();
     buffers.sort_unstable();

@@ -63,10 +63,7 @@ fn compared_type(buffer: &JobBuffer, format: Option<&Format>, expectation: Optio
             }
             patchwork(&numbers, format.leaves[0].scalar, size)
         }
-        (None, _) => {
-            let scalar = buffer.ty.and_then(Type::sole_scalar).unwrap_or(Scalar::U32);
-            patchwork(retyped, scalar, size)
-        }
+        (None, _) => patchwork(retyped, buffer.scalar.unwrap_or(Scalar::U32), size),
     }
 }
 

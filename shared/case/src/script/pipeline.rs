@@ -3,7 +3,7 @@
 use super::Test;
 use crate::error::{clip, suggestion};
 use crate::texture::size_limits;
-use kerf_model::{Constant, Dimension, Entry, Resource, Scalar, Slot, Space, Texture, TextureAccess, Type};
+use kerf_model::{Constant, Dimension, Entry, Resource, Scalar, Slot, Space, Texture, TextureAccess};
 use kerf_script::{Binding, Buffer, Descriptor, Image, Pipeline, ScriptError};
 use std::ops::Range;
 
@@ -12,17 +12,18 @@ pub struct Prepared<'a> {
     pub entry: &'a Entry,
     pub workgroup_size: [u32; 3],
     pub constants: Vec<Constant>,
-    pub uses: Vec<Use<'a>>,
+    pub uses: Vec<Use>,
 }
 
 /// A binding that the shader uses.
-pub struct Use<'a> {
+pub struct Use {
     pub view: View,
     pub slot: Slot,
     pub element: u32,
     pub space: Space,
-    /// What the shader declares there.
-    pub ty: Option<&'a Type>,
+    /// The least size of what the shader declares there, and the type of its numbers if they have one.
+    pub declared_size: usize,
+    pub scalar: Option<Scalar>,
 }
 
 /// The part of a script's buffer that a shader sees. Each is a buffer of the job.
@@ -53,7 +54,8 @@ impl<'a> Prepared<'a> {
             }
         }
         let workgroup_size = shader.kernel.workgroup_size(&entry.name, &constants).map_err(ScriptError::Malformed)?;
-        let resources: Vec<&Resource> = entry.resources.iter().map(|&index| &interface.resources[index]).collect();
+        let all = shader.resources(&constants).map_err(ScriptError::Malformed)?;
+        let resources: Vec<&Resource> = entry.resources.iter().map(|&index| &all[index]).collect();
         if let Some(Resource { name, slot, space, .. }) =
             resources.iter().find(|resource| !pipeline.bindings.iter().any(|binding| serves(binding, resource)))
         {
@@ -86,12 +88,12 @@ fn serves(binding: &Binding, resource: &Resource) -> bool {
     }
 }
 
-impl<'a> Use<'a> {
+impl Use {
     /// `declared` are the shader's variables for that binding.
     fn new(
         binding: &Binding,
         buffer: &Buffer,
-        declared: &[&'a Resource],
+        declared: &[&Resource],
         pipeline: &Pipeline,
     ) -> Result<Self, ScriptError> {
         let Binding { span, descriptor, slot, element, offset, range, .. } = *binding;
@@ -108,9 +110,9 @@ impl<'a> Use<'a> {
         }
         // Parts of one buffer are mostly bound with no range. What the shader cannot reach keeps them apart.
         let is_split = pipeline.bindings.iter().any(|other| other.buffer == binding.buffer && other.offset != offset);
-        if is_split && declared.iter().all(|resource| resource.ty.runtime_array().is_none()) {
-            let reach = declared.iter().map(|resource| resource.ty.min_size().max(1) as u64).max();
-            end = reach.map_or(end, |reach| end.min(offset.saturating_add(reach)));
+        let declared_size = declared.iter().map(|resource| resource.ty.min_size()).max().unwrap_or(0);
+        if is_split && declared_size > 0 && declared.iter().all(|resource| resource.ty.runtime_array().is_none()) {
+            end = end.min(offset + declared_size as u64);
         }
         let space = match (descriptor, declared.first()) {
             _ if declared.iter().any(|resource| resource.space == Space::ReadWrite) => Space::ReadWrite,
@@ -122,7 +124,8 @@ impl<'a> Use<'a> {
         };
         let texture = is_image.then(|| texture(binding, buffer, declared.first().copied())).transpose()?;
         let view = View { buffer: binding.buffer, range: offset as usize..end as usize, texture };
-        Ok(Self { view, slot, element, space, ty: declared.first().map(|resource| &resource.ty) })
+        let scalar = declared.first().and_then(|resource| resource.ty.sole_scalar());
+        Ok(Self { view, slot, element, space, declared_size, scalar })
     }
 
     /// Two views are two buffers in the job, so neither would see what the dispatch writes to the other.

@@ -3,6 +3,7 @@
 mod bind;
 mod names;
 mod read;
+mod specialize;
 
 pub use read::{Shader, place};
 
@@ -32,14 +33,15 @@ impl Case {
         let entries: Vec<&Entry> = dispatches.iter().map(|dispatch| &interface.entries[dispatch.entry]).collect();
         self.refuse_other_resources(&entries)?;
         let constants = self.constants(interface)?;
+        let resources = shader.resources(&constants)?;
         let sizes: Result<Vec<_>, _> =
             entries.iter().map(|entry| shader.kernel.workgroup_size(&entry.name, &constants)).collect();
-        let (sizes, lines) = (sizes?, names::resolve(&interface.resources, &self.lines));
-        let bind::Bound { mut bindings, owners } = bind::bind(&interface.resources, &entries, &lines)?;
+        let (sizes, lines) = (sizes?, names::resolve(&resources, &self.lines));
+        let bind::Bound { mut bindings, owners } = bind::bind(&resources, &entries, &lines)?;
         if let Some(cause) = bindings.iter().find_map(bind::overlap) {
             return Err(self.unsupported(cause));
         }
-        let lines = texture::resolve(&interface.resources, &mut bindings, &lines, setup::grid(&dispatches, &sizes))?;
+        let lines = texture::resolve(&resources, &mut bindings, &lines, setup::grid(&dispatches, &sizes))?;
         let passes = dispatches.iter().zip(&entries).map(|(dispatch, entry)| {
             let mut buffers: Vec<usize> = entry.resources.iter().map(|&resource| owners[resource]).collect();
             buffers.sort_unstable();

@@ -11,6 +11,8 @@ pub struct Shader {
     pub kernel: SpirvKernel,
     /// The kernel's, with the names that a case knows things by.
     pub interface: Interface,
+    /// The module, if a specialization constant can change a layout in it.
+    pub(super) specializable: Option<Module>,
 }
 
 impl Case {
@@ -56,7 +58,8 @@ impl Case {
         modules.push(for_targets(module));
         let bytes = modules.iter().map(|module| module.bytes.len() as u64).sum();
         limits::SOURCE_BYTES.check(bytes).map_err(CaseError::malformed)?;
-        Ok(Shader { interface: with_id_names(kernel.interface().clone(), module), kernel })
+        let specializable = super::specialize::can_change_layout(module).then(|| module.clone());
+        Ok(Shader { interface: with_id_names(kernel.interface().clone(), module), kernel, specializable })
     }
 }
 

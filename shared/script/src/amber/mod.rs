@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
             "PIPELINE" | "DERIVE_PIPELINE" => self.pipeline(keyword),
             "REPEAT" => self.repeat(keyword),
             "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => {
-                self.tokens.word("a name").map(|name| self.script.require(name))
+                self.tokens.word("a name").and_then(|name| self.script.require(name))
             }
             "SET" => {
                 self.tokens.expect("ENGINE_DATA")?;

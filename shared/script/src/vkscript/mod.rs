@@ -83,7 +83,7 @@ fn require(mut tokens: Tokens, script: &mut Script) -> Result<()> {
                 tokens.count("a size")?;
                 script.warn(name.span, "this is not applied: each target uses its own size, or its `subgroup=N`");
             }
-            _ => script.require(name),
+            _ => script.require(name)?,
         }
         tokens.end_of_line()?;
     }
