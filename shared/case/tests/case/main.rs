@@ -1,8 +1,11 @@
 mod frozen;
 mod native;
 mod refusals;
+mod robustness;
+mod scripts;
 mod spelling;
 mod values;
+mod vulkan;
 
 use kerf_case::{Case, CaseError, Files, NoFiles, Plan};
 
@@ -41,4 +44,14 @@ fn words(plan: &Plan, name: &str) -> Vec<u32> {
 
 fn floats(plan: &Plan, name: &str) -> Vec<f32> {
     words(plan, name).into_iter().map(f32::from_bits).collect()
+}
+
+/// Seeded, so that a failure comes again.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (self.0 >> 33) as usize % bound
+    }
 }

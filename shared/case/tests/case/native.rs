@@ -142,9 +142,9 @@ fn binary_spirv_takes_its_directives_from_beside_it() {
     let sets: Vec<String> = CLAMP.lines().filter(|line| line.starts_with("; kerf:")).map(String::from).collect();
     let open = |sets| Case::open(text.job.binary(), &Options { sets, ..Options::default() }).unwrap();
     let job = open(&sets).plan(&NoFiles).unwrap().job;
-    assert_eq!(job, kerf_model::Job { source: String::new(), ..text.job.clone() });
+    assert_eq!((job.binary(), &job.passes, &job.buffers), (text.job.binary(), &text.job.passes, &text.job.buffers));
     let written = Case::read(&open(&[]).with_directives(&NoFiles).unwrap(), None, &[]).unwrap().plan(&NoFiles).unwrap();
-    assert_eq!((written.job.modules, written.defaulted), (job.modules, Vec::new()));
+    assert_eq!((written.job.binary(), written.defaulted.len()), (job.binary(), 0));
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn a_bad_directive_is_named() {
         ("bufer input u32 = 1", "did you mean `buffer`"),
         ("", "a directive must follow"),
         ("version 2", "format version 2"),
-        ("language glsl", "no language `glsl`"),
+        ("language hlsl", "no language `hlsl`"),
         ("targets ref,vulkan", "white space"),
         ("entry mian", "did you mean `main`"),
         ("dispatch", "dispatch X"),
@@ -102,7 +102,7 @@ fn a_kernel_says_what_it_needs() {
     assert!(refusal(&format!("override n: u32;\n{}", entry("a"))).1.contains("// kerf: scalar n u32 = VALUE"));
     assert!(refusal(&format!("/* kerf: dispatch 2 */{KERNEL}")).1.contains("`//` comment"));
     assert_eq!(try_plan(&entry("a"), &[], &NoFiles).unwrap_err().fault, Fault::InvalidKernel);
-    assert!(Case::read(KERNEL, Some("COMP"), &[]).err().unwrap().diagnostic.message.contains("not read `.comp`"));
+    assert!(Case::read(KERNEL, Some("FRAG"), &[]).err().unwrap().diagnostic.message.contains("for graphics"));
 }
 
 #[test]
@@ -117,11 +117,8 @@ fn mutated_directives_never_panic() {
         "tolerance output nmse 1e-3",
         "pass main 1 2",
     ];
-    let mut state = 1u64;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) as usize % bound
-    };
+    let mut random = Random(1);
+    let mut below = |bound| random.below(bound);
     let mut refused = 0;
     for _ in 0..3000 {
         let mut line: Vec<String> = lines[below(lines.len())].chars().map(String::from).collect();
