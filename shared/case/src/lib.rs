@@ -73,6 +73,12 @@ pub struct Options<'a> {
     pub glsl: &'a dyn GlslCompiler,
 }
 
+impl Options<'_> {
+    fn preprocesses(&self) -> bool {
+        !(self.defines.is_empty() && self.include_folders.is_empty())
+    }
+}
+
 impl Default for Options<'_> {
     fn default() -> Self {
         Self { extension: None, sets: &[], defines: &[], include_folders: &[], files: &NoFiles, glsl: &NoGlslCompiler }
@@ -113,7 +119,7 @@ impl Case {
         let lines = directive::parse_all(written.chain(given))?;
         let outline = Plan::outline(language, &comments.valid_source, &lines)?;
         let has_preprocessor = native::dialect(language).is_some() || language == Language::Glsl;
-        if !has_preprocessor && !(options.defines.is_empty() && options.include_folders.is_empty()) {
+        if !has_preprocessor && options.preprocesses() {
             let message =
                 format!("`-D` and `-I` are for CUDA, HIP, OpenCL C and GLSL, and this case is `{}`", language.name());
             return Err(CaseError::malformed(message));

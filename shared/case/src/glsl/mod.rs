@@ -27,7 +27,7 @@ impl Case {
         let expanded = Expanded::new(&source, options)?;
         let module = self.compile_glsl(&expanded, needed_version(&expanded.text), options)?;
         self.kernel = Kernel::Vulkan(Box::new(self.add_shader(&module)?));
-        if !(options.defines.is_empty() && options.include_folders.is_empty()) {
+        if options.preprocesses() {
             self.text = expanded.text;
         }
         Ok(())

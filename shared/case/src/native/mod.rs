@@ -72,7 +72,7 @@ impl Case {
             Language::Opencl => "`kernel` function",
             Language::Ptx => "`.entry`",
             Language::Llvm => "`amdgpu_kernel` function",
-            Language::Spirv => "`OpEntryPoint Kernel`",
+            Language::Spirv => "`OpEntryPoint`",
             _ => "`__global__` function",
         };
         let diagnostic = Diagnostic::error(format!("kerf finds no {what} in this case"));

@@ -39,7 +39,7 @@ impl Case {
         let request = c::Request { dialect, defines, include_folders, read_header: &read_header, entries: &entries };
         let reading = c::read(&self.outline.job.source, &request)?;
         self.outline.job.source = reading.device_source;
-        if !(defines.is_empty() && include_folders.is_empty()) {
+        if options.preprocesses() {
             self.text = reading.frozen;
         }
         Ok(reading.exports)

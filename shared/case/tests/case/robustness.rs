@@ -93,7 +93,9 @@ fn a_script_past_a_limit_is_refused_at_once() {
     let nested: String = (0..40).map(|level| format!("STRUCT S{}\nS{level} x\nS{level} y\nEND\n", level + 1)).collect();
     let large = "BUFFER d DATA_TYPE uint32 SIZE 8000000 FILL 0\nDERIVE_PIPELINE p FROM ab\n\
                  BIND BUFFER d AS storage DESCRIPTOR_SET 0 BINDING 1\nEND\n";
+    let shaders: String = (0..200).map(|it| format!("SHADER compute s{it} GLSL VIRTUAL_FILE f\n")).collect();
     for (text, unit) in [
+        (amber(&format!("VIRTUAL_FILE f\n{}\nEND\n{shaders}", " ".repeat(1 << 20))), "bytes of source"),
         (amber("BUFFER d DATA_TYPE vec4<double> SIZE 4294967295 FILL 1"), "bytes of buffers"),
         (
             amber("IMAGE d FORMAT R8_UINT DIM_3D WIDTH 4000000000 HEIGHT 4000000000 DEPTH 4000000000"),

@@ -21,6 +21,8 @@ struct Reader<'a> {
     read_file: ReadFile<'a>,
     /// Of all files read so far.
     file_bytes: u64,
+    /// Of all shaders so far. Many can name one file.
+    shader_bytes: u64,
     script: Script,
     /// `None` for a shader of another stage.
     shaders: Names<'a, Option<usize>>,
@@ -65,6 +67,7 @@ pub fn read(source: &str, read_file: ReadFile) -> Result<Script> {
         tokens: Tokens::new(source, 0..source.len()),
         read_file,
         file_bytes: 0,
+        shader_bytes: 0,
         script: Script::default(),
         shaders: Names::new("shader"),
         buffers: Names::new("buffer"),

@@ -34,6 +34,11 @@ impl<'a> Reader<'a> {
             _ => return Err(language.error("is not one of GLSL, SPIRV-ASM, SPIRV-HEX and SPIRV-BIN")),
         }
         let code = if self.tokens.accept("FILE") { self.code_in_file(language) } else { self.code(keyword, language) }?;
+        self.shader_bytes += match &code {
+            Code::Glsl(text, _) | Code::Assembly(text, _) => text.len(),
+            Code::Binary(bytes) => bytes.len(),
+        } as u64;
+        within(limits::SOURCE_BYTES, self.shader_bytes, span)?;
         self.shaders.declare(name, is_compute.then_some(self.script.shaders.len()))?;
         self.script.shaders.extend(is_compute.then_some(Shader { span, code, minor_version }));
         Ok(())
