@@ -14,7 +14,7 @@ pub enum Order<'a> {
         source: String,
         spirv_minor_version: u8,
     },
-    RunReference(Cow<'a, Job>),
+    RunReference(kerf_model::TargetSpec, Cow<'a, Job>),
     RunWebgpu(Cow<'a, Job>),
     ProbeWebgpu,
     /// Binary SPIR-V, to be edited as text.

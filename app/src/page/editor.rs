@@ -127,7 +127,7 @@ impl Editor {
     pub fn show_problems(self, found: Vec<(&'static str, Diagnostic)>) {
         let text = &self.source.read_untracked().text;
         let units = |offset: u32| text[..text.floor_char_boundary(offset as usize)].encode_utf16().count();
-        let problems = found.iter().map(|(source, Diagnostic { severity, message, span })| {
+        let problems = found.iter().map(|(source, Diagnostic { severity, message, span, .. })| {
             let span = span.unwrap_or_default();
             Problem { from: units(span.start), to: units(span.end), severity: *severity, source, message }
         });

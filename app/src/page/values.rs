@@ -79,8 +79,20 @@ fn cell(cell: Option<Cell>) -> impl IntoView {
         Some(Mark::Wrong) => (Some("wrong"), Some("wrong")),
         Some(Mark::Disputed) => (Some("disputed"), Some("differs, and nothing says which is right")),
         Some(Mark::Undecided) => (Some("undecided"), Some("differs, perhaps legally")),
+        Some(Mark::Within) => (Some("within"), Some("differs, within what is allowed")),
+        Some(Mark::Open) => (Some("open"), Some("the language leaves it to the target")),
     };
-    let content =
-        cell.map(|Cell { value, hex, .. }| view! { <span class="value">{value}</span> <span class="hex">{hex}</span> });
+    let content = cell.map(|Cell { value, hex, allowed, open, .. }| {
+        let allowed = allowed.map(|allowed| view! { <span class="allowed">"allows " {allowed}</span> });
+        let open = open.map(|doubt| {
+            view! { <span class="allowed" title=format!("It depends on {}", doubt.source())>"open"</span> }
+        });
+        view! {
+            <span class="value">{value}</span>
+            <span class="hex">{hex}</span>
+            {allowed}
+            {open}
+        }
+    });
     view! { <td class=class title=meaning>{content}</td> }
 }

@@ -127,7 +127,7 @@ impl Bench for Coordinator {
     async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
         if is_in_page(target) {
             let (worker, order) = match target.kind {
-                TargetKind::Ref => (&self.reference, Order::RunReference(Cow::Borrowed(job))),
+                TargetKind::Ref => (&self.reference, Order::RunReference(target.clone(), Cow::Borrowed(job))),
                 _ => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),
             };
             let answer = worker.run(&order, job.timeout_seconds, fresh).await;

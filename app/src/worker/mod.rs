@@ -54,9 +54,9 @@ pub async fn carry_out(bytes: Vec<u8>) {
         Order::CheckCase(source) => Work::Case(check::case(&source)),
         Order::CheckWithNaga(text) => Work::Naga(check::with_naga(&text)),
         Order::CompileGlsl { source, spirv_minor_version } => Work::Glsl(glsl::compile(&source, spirv_minor_version)),
-        Order::RunReference(job) => {
+        Order::RunReference(target, job) => {
             report_progress(Stage::Run, kerf_reference::route(job.language));
-            Work::Outcome(Box::new(kerf_reference::run(&job, kerf_reference::STEP_BUDGET)))
+            Work::Outcome(Box::new(kerf_reference::run_with(&job, &kerf_reference::Settings::for_target(&target))))
         }
         Order::RunWebgpu(job) => Work::Outcome(Box::new(webgpu::run(&job).await)),
         Order::Disassemble(binary) => {

@@ -27,11 +27,16 @@ impl Backend for Reference {
 impl Session for Reference {
     fn devices(&mut self) -> Vec<Device> {
         let tools = format!("kerf {}", env!("CARGO_PKG_VERSION"));
-        vec![Device { name: "reference interpreter".into(), tools, features: vec!["f16".into()], ..Device::default() }]
+        vec![Device {
+            name: "reference interpreter".into(),
+            tools,
+            features: vec!["f16".into(), "subgroups".into()],
+            ..Device::default()
+        }]
     }
 
-    fn run(&mut self, Task { job, progress, .. }: &Task) -> Outcome {
+    fn run(&mut self, Task { job, progress, target, .. }: &Task) -> Outcome {
         progress(Progress { stage: Stage::Run, route: kerf_reference::route(job.language) });
-        kerf_reference::run(job, kerf_reference::STEP_BUDGET)
+        kerf_reference::run_with(job, &kerf_reference::Settings::for_target(target))
     }
 }

@@ -21,11 +21,14 @@ pub fn print(file: &CaseFile, diagnostic: &Diagnostic) {
 
 pub fn render(file: &CaseFile, diagnostic: &Diagnostic) -> String {
     let source = inert(&file.source);
-    let range = diagnostic.span.map(|span| span.range()).filter(|range| source.get(range.clone()).is_some());
-    let lines_length = range.as_ref().map_or(0, |range| {
+    let [range, other] = [diagnostic.span, diagnostic.other]
+        .map(|span| span.map(|span| span.range()).filter(|range| source.get(range.clone()).is_some()));
+    let lines_length = range.iter().chain(&other).map(|range| {
         let start = source[..range.start].rfind('\n').unwrap_or(0);
         source[range.end..].find('\n').map_or(source.len(), |after| range.end + after) - start
     });
+    let is_long = lines_length.sum::<usize>() > MOST_BYTES_SHOWN;
+    let other = other.filter(|other| Some(other) != range.as_ref());
     let severity = if diagnostic.severity == Severity::Error {
         diagnostic::Severity::Error
     } else {
@@ -35,8 +38,9 @@ pub fn render(file: &CaseFile, diagnostic: &Diagnostic) -> String {
         if range.is_some() { diagnostic.message.clone() } else { format!("{}: {}", file.name, diagnostic.message) };
     let report = diagnostic::Diagnostic::new(severity)
         .with_message(inert(&message))
-        .with_labels_iter(range.map(|range| Label::primary((), range)));
-    let display_style = if lines_length > MOST_BYTES_SHOWN { DisplayStyle::Short } else { DisplayStyle::Rich };
+        .with_labels_iter(range.map(|range| Label::primary((), range)))
+        .with_labels_iter(other.map(|other| Label::secondary((), other).with_message("the other access")));
+    let display_style = if is_long { DisplayStyle::Short } else { DisplayStyle::Rich };
     let mut text = termcolor::Ansi::new(Vec::new());
     let files = SimpleFile::new(inert(&file.name), source);
     term::emit_to_write_style(&mut text, &term::Config { display_style, ..Default::default() }, &files, &report)

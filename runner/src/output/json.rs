@@ -1,7 +1,7 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
-use kerf_model::{Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
+use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
 use kerf_verdict::{Examination, Repeats, Row, Standing, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -20,10 +20,12 @@ struct CaseResult<'a> {
     reason: &'a str,
     repeats: Option<Repeats>,
     compared_bytes: u64,
+    bounded_bytes: u64,
     open_bytes: u64,
     targets: Vec<Target<'a>>,
     differences: Vec<Difference<'a>>,
     diagnostics: Vec<Diagnostic<'a>>,
+    causes: Vec<&'a Cause>,
     notes: &'a [String],
 }
 
@@ -60,6 +62,7 @@ struct Difference<'a> {
 struct Diagnostic<'a> {
     severity: Severity,
     line: Option<usize>,
+    other_line: Option<usize>,
     message: &'a str,
 }
 
@@ -108,6 +111,7 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
     let diagnostics = report.diagnostics.iter().map(|diagnostic| Diagnostic {
         severity: diagnostic.severity,
         line: diagnostic.span.map(|span| span.line(&file.source)),
+        other_line: diagnostic.other.map(|span| span.line(&file.source)),
         message: &diagnostic.message,
     });
     let result = CaseResult {
@@ -118,10 +122,18 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
         reason: &report.reason,
         repeats: report.repeats,
         compared_bytes: report.compared_bytes,
+        bounded_bytes: report.bounded_bytes,
         open_bytes: report.open_bytes,
         targets: targets.collect(),
         differences: differences.collect(),
         diagnostics: diagnostics.collect(),
+        causes: trials
+            .iter()
+            .map(|trial| &trial.outcome.causes)
+            .find(|it| !it.is_empty())
+            .into_iter()
+            .flatten()
+            .collect(),
         notes: &report.notes,
     };
     write_line(out, &result)

@@ -95,11 +95,13 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
             None => (DIM, "-".into()),
             Some(cell) => {
                 let (style, sign) = match cell.mark {
-                    Mark::Same => (PLAIN, ""),
+                    Mark::Same | Mark::Within => (PLAIN, ""),
+                    Mark::Open => (DIM, " open"),
                     Mark::Wrong => (BAD, " !"),
                     Mark::Disputed | Mark::Undecided => (UNSURE, " ?"),
                 };
-                (style, format!("{} ({}){sign}", cell.value, cell.hex))
+                let allowed = cell.allowed.as_ref().map(|allowed| format!(", allows {allowed}")).unwrap_or_default();
+                (style, format!("{} ({}){allowed}{sign}", cell.value, cell.hex))
             }
         });
         [(PLAIN, row.path.clone()), (DIM, row.scalar.to_string())].into_iter().chain(cells).collect()

@@ -41,11 +41,14 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub span: Option<Span>,
+    /// A second place that has a part in it, such as the other access of a race.
+    #[serde(default)]
+    pub other: Option<Span>,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), span: None }
+        Self { severity: Severity::Error, message: message.into(), span: None, other: None }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {

@@ -3,6 +3,7 @@
 //! A reader describes a kernel as an [`Interface`]. A case fills that in and becomes a [`Job`].
 //! A target answers a job with an [`Outcome`].
 
+mod certainty;
 mod diagnostic;
 mod interface;
 mod job;
@@ -14,12 +15,11 @@ mod target;
 mod texture;
 mod types;
 
+pub use certainty::{Certainty, Doubt, Leeway};
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
 pub use job::{Argument, Binding, Buffer, Constant, Job, Language, Launch, Module, Pass, Pipeline, Transfer};
-pub use outcome::{
-    Answer, C_WRITER, Certainty, Compiler, Contents, Doubt, Outcome, Resources, Route, Stage, Status, Step,
-};
+pub use outcome::{Answer, C_WRITER, Cause, Compiler, Contents, Outcome, Resources, Route, Stage, Status, Step};
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
 pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets};

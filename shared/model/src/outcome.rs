@@ -1,6 +1,6 @@
 //! What a target did with a job.
 
-use crate::{Diagnostic, Language};
+use crate::{Certainty, Diagnostic, Language};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -133,34 +133,6 @@ impl fmt::Display for Route {
     }
 }
 
-/// Why a correct target may hold something other than the reference does. Later is less certain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Doubt {
-    /// It depends on float rounding, or on what the language leaves open about floats.
-    Rounding,
-    /// It depends on the order in which invocations reach an atomic.
-    AtomicOrder,
-    Unspecified,
-}
-
-/// What the reference knows of one output buffer beyond its bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Certainty {
-    /// Whether the kernel stored anything in it.
-    pub written: bool,
-    /// Sorted, disjoint byte ranges. Every correct target has the reference's bytes outside of
-    /// them, but for padding and the sign of a float zero.
-    pub doubts: Vec<(std::ops::Range<usize>, Doubt)>,
-}
-
-impl Certainty {
-    pub fn doubt_at(&self, offset: usize) -> Option<Doubt> {
-        let next = self.doubts.partition_point(|(range, _)| range.end <= offset);
-        self.doubts.get(next).filter(|(range, _)| range.contains(&offset)).map(|(_, doubt)| *doubt)
-    }
-}
-
 /// An output buffer after the last pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contents {
@@ -195,6 +167,22 @@ pub struct Outcome {
     /// Each size that the subgroups of this run may have had; empty if that is not known.
     #[serde(default)]
     pub subgroup_sizes: Vec<u32>,
+    /// Where the reference met undefined behaviour or left nothing to compare, what in the case led to that.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
+}
+
+/// A part of a case that a user can set.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// A buffer, or a field of one, as a `buffer` line names it.
+    Value(String),
+    /// The length of this buffer.
+    Size(String),
+    /// The texels or the size of this texture.
+    Texture(String),
+    Dispatch,
 }
 
 impl Outcome {
@@ -211,6 +199,7 @@ impl Outcome {
             resources: Vec::new(),
             overruns: Vec::new(),
             subgroup_sizes: Vec::new(),
+            causes: Vec::new(),
         }
     }
 

@@ -1,14 +1,16 @@
 //! `ref`, the interpreter that judges every other target. It shares no stage with them.
 //!
 //! ```text
-//! wgsl (syntax > check > pipeline > lower) --> ir --> machine
-//!                  \____________ arithmetic ___________/
+//! wgsl (syntax > check > pipeline > lower) --+
+//! spirv (outline > lower) -------------------+--> ir --> machine --> trace
 //! ```
 //!
-//! `ir`, `machine` and `arithmetic` know nothing of WGSL. Nothing here touches a file, a clock or a
+//! `ir`, `machine` and `arithmetic` know nothing of either language. Nothing here touches a file, a clock or a
 //! thread, and equal jobs give equal bits on every host.
 
 mod arithmetic;
+mod causes;
+mod compile;
 mod error;
 mod expand;
 mod ir;
@@ -16,9 +18,10 @@ pub mod limits;
 mod machine;
 mod run;
 mod spirv;
+pub mod trace;
 mod wgsl;
 
 pub use error::ReadError;
-pub use run::{STEP_BUDGET, route, run};
+pub use run::{STEP_BUDGET, Settings, route, run, run_with};
 pub use spirv::{SpirvKernel, read_spirv};
 pub use wgsl::{Kernel, check_nesting, read_wgsl};

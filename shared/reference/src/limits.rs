@@ -14,5 +14,12 @@ pub const ENTRY_POINTS: Limit = Limit { most: 1024, unit: "entry points" };
 pub const ANALYSIS_STEPS: Limit = Limit { most: 1 << 26, unit: "steps of uniformity and alias analysis" };
 pub const INSTRUCTIONS: Limit = Limit { most: 1 << 22, unit: "instructions" };
 pub const WORKGROUP_INVOCATIONS: Limit = Limit { most: 1024, unit: "invocations in a workgroup" };
-/// The registers and variables of all its invocations, with what the machine knows about them.
-pub const WORKGROUP_STATE: Limit = Limit { most: 1 << 29, unit: "bytes of state for one workgroup" };
+/// In the registers and variables of all its invocations. With its mark, one takes up to 48 bytes.
+pub const WORKGROUP_NUMBERS: Limit = Limit { most: 1 << 25, unit: "numbers in the state of one workgroup" };
+/// Counted at the size of the kernel's narrowest. Watching one for races takes up to 24 bytes.
+pub const WATCHED_NUMBERS: Limit =
+    Limit { most: if usize::BITS == 64 { 1 << 28 } else { 1 << 26 }, unit: "numbers in writable buffers" };
+/// A step is about one simple instruction of one invocation. More would overflow the machine's clock.
+pub const STEPS: Limit = Limit { most: 1 << 32, unit: "steps" };
+/// Of the workgroups from the first on, and as many again of the one in focus. One takes about 16 bytes.
+pub const TRACED_STEPS: Limit = Limit { most: 1 << 22, unit: "steps in a trace" };

@@ -1,12 +1,34 @@
 //! Answers a job with an outcome.
 
-use crate::machine::{self, Dispatch, Halt};
-use crate::{ReadError, read_wgsl};
-use kerf_model::{Diagnostic, Job, Language, Outcome, Route, Stage, Status};
-use std::collections::HashMap;
+use crate::compile::compile;
+use crate::machine::{Halt, Report};
+use crate::{ReadError, causes};
+use kerf_model::{Diagnostic, Job, Language, Outcome, Route, Stage, Status, TargetSpec};
 
 /// A step is about one simple instruction of one invocation.
 pub const STEP_BUDGET: u64 = 1 << 32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub step_budget: u64,
+    pub subgroup_size: u32,
+    /// Whether to find [`Outcome::causes`], which takes a second run where there are any.
+    pub explains: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { step_budget: STEP_BUDGET, subgroup_size: 32, explains: false }
+    }
+}
+
+impl Settings {
+    /// For a result that a person will read.
+    pub fn for_target(target: &TargetSpec) -> Self {
+        let usual = Self::default();
+        Self { subgroup_size: target.options.subgroup.unwrap_or(usual.subgroup_size), explains: true, ..usual }
+    }
+}
 
 pub fn route(language: Language) -> Route {
     Route::new(language).through("ref", &[Stage::Compile, Stage::Run], None)
@@ -14,46 +36,37 @@ pub fn route(language: Language) -> Route {
 
 /// Reads the job's kernel and runs all its passes.
 pub fn run(job: &Job, step_budget: u64) -> Outcome {
-    let failed = |status, stage, why: &Diagnostic| {
-        Outcome::failed(route(job.language), status, stage, why.with_line(&job.source))
+    run_with(job, &Settings { step_budget, ..Settings::default() })
+}
+
+pub fn run_with(job: &Job, settings: &Settings) -> Outcome {
+    let compiled = match compile(job, false) {
+        Ok(compiled) => compiled,
+        Err(ReadError::Invalid(why)) => return failed(job, Status::CompileError, Stage::Compile, &why),
+        Err(error) => return failed(job, Status::Unsupported, Stage::Compile, error.diagnostic()),
     };
-    let programs = match compile(job) {
-        Ok(programs) => programs,
-        Err(ReadError::Invalid(why)) => return failed(Status::CompileError, Stage::Compile, &why),
-        Err(error) => return failed(Status::Unsupported, Stage::Compile, error.diagnostic()),
-    };
-    let dispatches: Vec<_> = job
-        .passes
-        .iter()
-        .map(|pass| Dispatch { program: &programs[pass.entry.as_str()], workgroups: pass.workgroups })
-        .collect();
-    let report = machine::execute(&dispatches, &job.buffers, step_budget);
+    let report = compiled.run(job, settings).execute(None);
+    let causes = if settings.explains { causes::find(job, compiled, settings, &report) } else { Vec::new() };
+    Outcome { causes, ..outcome(job, settings, report) }
+}
+
+fn failed(job: &Job, status: Status, stage: Stage, why: &Diagnostic) -> Outcome {
+    Outcome::failed(route(job.language), status, stage, why.with_line(&job.source))
+}
+
+pub(crate) fn outcome(job: &Job, settings: &Settings, report: Report) -> Outcome {
     let outcome = match report.outputs {
         Ok(buffers) => Outcome::ran(route(job.language), buffers),
         Err(Halt::OutOfSteps(span)) => {
-            let why = Diagnostic::error(format!("the reference ran out of steps here; its limit is {step_budget}"));
-            failed(Status::Timeout, Stage::Run, &why.at(span))
+            let why = format!("the reference ran out of steps here; its limit is {}", settings.step_budget);
+            failed(job, Status::Timeout, Stage::Run, &Diagnostic::error(why).at(span))
         }
-        Err(Halt::Refused(why)) => failed(Status::Unsupported, Stage::Run, &Diagnostic::error(why)),
+        Err(Halt::Refused(why)) => failed(job, Status::Unsupported, Stage::Run, &Diagnostic::error(why)),
     };
-    Outcome { undefined: report.undefined, warnings: report.warnings, ..outcome }
-}
-
-/// One program for each entry point that a pass names.
-fn compile(job: &Job) -> Result<HashMap<&str, crate::ir::Program>, ReadError> {
-    let kernel = match job.language {
-        Language::Wgsl => read_wgsl(&job.source)?,
-        other => return Err(ReadError::Unsupported(Diagnostic::error(format!("ref does not read {}", other.name())))),
-    };
-    let mut programs = HashMap::new();
-    let mut instructions = 0;
-    for pass in &job.passes {
-        if !programs.contains_key(pass.entry.as_str()) {
-            let program = kernel.program(&pass.entry, &job.constants)?;
-            instructions += program.code.len() as u64;
-            crate::error::within(crate::limits::INSTRUCTIONS, instructions, None)?;
-            programs.insert(pass.entry.as_str(), program);
-        }
+    Outcome {
+        undefined: report.findings.diagnostics(true, &job.source),
+        warnings: report.findings.diagnostics(false, &job.source),
+        subgroup_sizes: vec![settings.subgroup_size],
+        ..outcome
     }
-    Ok(programs)
 }

@@ -1,8 +1,9 @@
 //! Sums the comparison of every output up.
 
-use crate::compare::{Comparison, Excuse, Finding, Mark};
-use crate::{BufferReport, Trial};
+use crate::compare::{Comparison, Excuse, Finding};
+use crate::{BufferReport, Mark, Trial};
 use kerf_case::{Plan, Tolerance};
+use kerf_model::Doubt;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
@@ -29,6 +30,9 @@ impl Record {
 #[derive(Default)]
 pub struct Evidence {
     pub compared_bytes: u64,
+    /// Those of them that were held against an interval.
+    pub bounded_bytes: u64,
+    pub open_bytes: BTreeMap<Doubt, u64>,
     pub ignored_bytes: u64,
     pub undecided_bytes: BTreeMap<Excuse, u64>,
     /// One for each trial.
@@ -60,6 +64,8 @@ impl Evidence {
             values: 0,
             differing: 0,
             undecided: 0,
+            bounded: 0,
+            open: 0,
             first_differences: Vec::new(),
         };
         let (mut marks, mut undecided_rows) = (vec![Mark::Same; comparison.columns.len()], Vec::new());
@@ -73,6 +79,15 @@ impl Evidence {
                 }
                 Finding::NotCompared => {}
                 Finding::Same => self.compared_bytes += size,
+                Finding::Bounded => {
+                    self.compared_bytes += size;
+                    self.bounded_bytes += size;
+                    report.bounded += 1;
+                }
+                Finding::Open(doubt) => {
+                    *self.open_bytes.entry(doubt).or_default() += size;
+                    report.open += 1;
+                }
                 Finding::Undecided(excuse) => {
                     *self.undecided_bytes.entry(excuse).or_default() += size;
                     report.undecided += 1;
@@ -86,7 +101,9 @@ impl Evidence {
                     if report.first_differences.len() < FIRST_DIFFERENCES {
                         report.first_differences.push(comparison.row(leaf, &marks));
                     }
-                    for (column, &mark) in marks.iter().enumerate().filter(|(_, mark)| **mark != Mark::Same) {
+                    for (column, &mark) in
+                        marks.iter().enumerate().filter(|(_, mark)| matches!(mark, Mark::Wrong | Mark::Disputed))
+                    {
                         let record = self.record(comparison.columns[column].trial);
                         *(if mark == Mark::Wrong { &mut record.wrong } else { &mut record.disputed }) = true;
                         (comparison.output.buffer, leaf.offset, comparison.value(column, leaf))

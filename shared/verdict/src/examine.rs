@@ -1,7 +1,7 @@
 //! Runs a plan on its targets side by side, repeats it, and confirms what it finds.
 
 use crate::compare::Comparison;
-use crate::{Repeats, Report, Row, RowQuery, Standing, Trial, Verdict, judge};
+use crate::{Repeats, Report, Row, RowQuery, Standing, Trial, Verdict, judge, sizes};
 use futures::future::join_all;
 use kerf_case::{CaseError, Fault, Plan};
 use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
@@ -46,17 +46,24 @@ pub async fn examine(plan: &Plan, selection: &Selection, bench: &impl Bench) -> 
             targets.push(target);
         }
     }
+    // It has to wait for the others, to learn their subgroup sizes.
+    let waiting = targets.iter().position(|target| plan.uses_subgroups && target.kind == TargetKind::Ref);
+    let waiting = waiting.map(|place| (place, targets.remove(place)));
     // Repeats start afresh, so that nothing but this case has shaped the worker.
     let is_repeated = plan.repeat > 1 && targets.iter().any(|target| target.kind != TargetKind::Ref);
     let first = |target| run(bench, target, plan, is_repeated && target.kind != TargetKind::Ref);
     let answers = join_all(targets.iter().map(|&target| first(target))).await;
-    let warm: Vec<bool> = answers.iter().map(|answer| !answer.fresh).collect();
+    let warm: Vec<_> = targets.iter().zip(&answers).filter(|(_, answer)| !answer.fresh).map(|(it, _)| *it).collect();
     let trial = |(target, answer): (&TargetSpec, Answer)| Trial {
         target: target.clone(),
         named: selection.named,
         outcome: answer.outcome,
     };
-    let examination = Examination::of(plan, targets.into_iter().zip(answers).map(trial).collect());
+    let mut trials = targets.into_iter().zip(answers).map(trial).collect();
+    if let Some(waiting) = waiting {
+        sizes::add_references(plan, &mut trials, waiting, selection.named, bench).await;
+    }
+    let examination = Examination::of(plan, trials);
     if is_repeated { repeat(plan, examination, bench).await } else { confirm(plan, examination, &warm, bench).await }
 }
 
@@ -86,7 +93,7 @@ pub async fn examine_remainder(error: &CaseError, selection: &Selection, bench: 
 }
 
 /// Runs one target, and makes sure that its answer has the shape that the comparison counts on.
-async fn run(bench: &impl Bench, target: &TargetSpec, plan: &Plan, fresh: bool) -> Answer {
+pub(crate) async fn run(bench: &impl Bench, target: &TargetSpec, plan: &Plan, fresh: bool) -> Answer {
     let mut answer = bench.run(target, &plan.job, fresh).await;
     let sizes = answer.outcome.buffers.iter().map(|contents| contents.bytes.len());
     if answer.outcome.status == Status::Ran && !sizes.eq(plan.job.outputs().map(|buffer| buffer.bytes.len())) {
@@ -102,16 +109,20 @@ async fn run(bench: &impl Bench, target: &TargetSpec, plan: &Plan, fresh: bool) 
 
 async fn rerun(plan: &Plan, trials: &mut [Trial], bench: &impl Bench, fresh: bool, which: impl Fn(usize) -> bool) {
     let chosen = trials.iter_mut().enumerate().filter(|(index, trial)| which(*index) && !trial.is_reference());
-    join_all(chosen.map(async |(_, trial)| trial.outcome = run(bench, &trial.target, plan, fresh).await.outcome)).await;
+    let again = async |(_, trial): (usize, &mut Trial)| {
+        let subgroup_sizes = std::mem::take(&mut trial.outcome.subgroup_sizes);
+        trial.outcome = Outcome { subgroup_sizes, ..run(bench, &trial.target, plan, fresh).await.outcome };
+    };
+    join_all(chosen.map(again)).await;
 }
 
 /// An earlier job may have damaged a warm worker, so what one finds must show again in a fresh one.
-async fn confirm(plan: &Plan, first: Examination, warm: &[bool], bench: &impl Bench) -> Examination {
+async fn confirm(plan: &Plan, first: Examination, warm: &[&TargetSpec], bench: &impl Bench) -> Examination {
     let Examination { report, mut trials } = first;
     let is_accused = |index: usize| {
         matches!(report.targets[index].standing, Standing::Wrong | Standing::Disputed | Standing::Failed)
     };
-    let needs_confirming = |index: usize| warm[index] && is_accused(index);
+    let needs_confirming = |index: usize| warm.contains(&&report.targets[index].id) && is_accused(index);
     if !report.verdict.is_finding() || !(0..trials.len()).any(needs_confirming) {
         return Examination { report, trials };
     }

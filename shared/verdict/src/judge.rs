@@ -1,11 +1,10 @@
 //! The table of verdicts, of which the first row that applies wins.
 
-use crate::compare::Excuse;
 use crate::evidence::Evidence;
 use crate::suspect::Suspects;
-use crate::{Report, Standing, TargetReport, Verdict};
-use kerf_case::Plan;
-use kerf_model::{C_WRITER, Doubt, Outcome, Stage, Status, TargetKind, TargetSpec};
+use crate::{Report, Standing, TargetReport, Verdict, notes};
+use kerf_case::{Plan, Tolerance};
+use kerf_model::{C_WRITER, Diagnostic, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 
 /// One target and what it did.
 #[derive(Clone, Debug)]
@@ -28,14 +27,14 @@ pub fn judge(plan: &Plan, trials: &[Trial]) -> Report {
     let mut judge = Judge { plan, trials, evidence, standings: Vec::new() };
     judge.standings = (0..trials.len()).map(|trial| judge.standing(trial)).collect();
     let Ruling { verdict, suspect, reason } = judge.rule();
-    let notes = judge.notes();
+    let notes = judge.notes(verdict);
     let Judge { evidence, standings, .. } = judge;
 
     let target = |(Trial { target, outcome, .. }, standing): (&Trial, Standing)| TargetReport {
         id: target.clone(),
         status: outcome.status,
         standing,
-        route: outcome.route.to_string(),
+        route: whole_route(plan.front.as_ref(), &outcome.route),
         stage: outcome.stage,
         message: outcome.message.clone(),
         log: outcome.log.clone(),
@@ -45,18 +44,34 @@ pub fn judge(plan: &Plan, trials: &[Trial]) -> Report {
     };
     let outcomes = || trials.iter().map(|trial| &trial.outcome);
     let warnings = plan.warnings.iter().chain(outcomes().flat_map(|outcome| &outcome.warnings));
+    let mut diagnostics = Vec::<Diagnostic>::new();
+    for diagnostic in outcomes().flat_map(|outcome| &outcome.undefined).chain(warnings) {
+        // A reference for each subgroup size mostly finds the same.
+        if !diagnostics.contains(diagnostic) {
+            diagnostics.push(diagnostic.clone());
+        }
+    }
     Report {
         verdict,
         suspect,
         reason,
         repeats: None,
         compared_bytes: evidence.compared_bytes,
-        open_bytes: evidence.ignored_bytes + evidence.undecided_bytes.values().sum::<u64>(),
+        bounded_bytes: evidence.bounded_bytes,
+        open_bytes: evidence.ignored_bytes
+            + evidence.open_bytes.values().chain(evidence.undecided_bytes.values()).sum::<u64>(),
         targets: trials.iter().zip(standings).map(target).collect(),
         buffers: evidence.buffers,
-        diagnostics: outcomes().flat_map(|outcome| &outcome.undefined).chain(warnings).cloned().collect(),
+        diagnostics,
         notes,
     }
+}
+
+/// With what made the job of the case, where that is in another language.
+fn whole_route(front: Option<&Route>, route: &Route) -> String {
+    let Some(front) = front else { return route.to_string() };
+    let tools = front.steps.iter().map(|step| step.tool.as_str());
+    [front.language.name()].into_iter().chain(tools).chain([route.to_string().as_str()]).collect::<Vec<_>>().join(" > ")
 }
 
 struct Ruling {
@@ -95,8 +110,10 @@ impl Judge<'_> {
             .map_or_else(|| self.success(), Ruling::owning_up)
     }
 
+    /// Of several, one that has met undefined behaviour.
     fn reference(&self) -> Option<&Outcome> {
-        self.trials.iter().find(|trial| trial.is_reference()).map(|trial| &trial.outcome)
+        let references = self.trials.iter().filter(|trial| trial.is_reference()).map(|trial| &trial.outcome);
+        references.min_by_key(|outcome| outcome.undefined.is_empty())
     }
 
     fn is_undefined(&self) -> bool {
@@ -173,10 +190,13 @@ impl Judge<'_> {
     }
 
     fn undefined(&self) -> Option<Ruling> {
-        let first = self.reference()?.undefined.first()?;
+        let Outcome { undefined, subgroup_sizes, .. } = self.reference()?;
+        let first = undefined.first()?;
+        let size = subgroup_sizes.first().filter(|_| self.plan.uses_subgroups);
+        let when = size.map(|size| format!(" with subgroups of {size}")).unwrap_or_default();
         Some(Ruling::new(
             Verdict::Undefined,
-            format!("the kernel itself is at fault: {}", first.with_line(&self.plan.job.source)),
+            format!("the kernel itself is at fault{when}: {}", first.with_line(&self.plan.job.source)),
         ))
     }
 
@@ -198,7 +218,7 @@ impl Judge<'_> {
         wrong.extend(self.evidence.expect.wrong.then(|| "the expect".into()));
         let reason = match wrong.len() {
             0 => {
-                let judges = if self.plan.job.language.is_native() { "an expect" } else { "ref or an expect" };
+                let judges = if self.plan.job.language.has_reference() { "ref or an expect" } else { "an expect" };
                 format!(
                     "{} differ in {share}; add {judges} to see which is right",
                     self.names(self.with(Standing::Disputed))
@@ -226,12 +246,11 @@ impl Judge<'_> {
         Some(match self.evidence.compared_bytes {
             _ if ran == 0 => "no target ran the kernel".into(),
             _ if !self.is_anything_written() => "the kernel wrote nothing, so there is nothing to compare".into(),
+            _ if self.is_all_open() => "all that the kernel changed is open, so there is nothing to compare".into(),
             _ if undecided > 0 => {
                 format!("the results differ in {}, and the difference may be legal", values(undecided))
             }
-            0 if ran == 1 && self.evidence.ignored_bytes == 0 => {
-                "one result stands alone; add a target or an expect".into()
-            }
+            0 if self.evidence.ignored_bytes == 0 => "one result stands alone; add a target or an expect".into(),
             0 => "every output is ignored".into(),
             _ => return None,
         })
@@ -246,6 +265,16 @@ impl Judge<'_> {
             Some(_) => certainties.any(|certainty| certainty.written),
             None => self.evidence.expect.compared || results().any(|(contents, input)| contents.bytes != input.bytes),
         }
+    }
+
+    /// Bytes that the kernel never touched are compared too, but agreeing on those alone says nothing.
+    fn is_all_open(&self) -> bool {
+        let results = self.reference().into_iter().flat_map(|it| it.buffers.iter().zip(self.plan.job.outputs()));
+        let mut compared = results.zip(&self.plan.outputs).filter_map(|((after, before), output)| {
+            let is_sure = after.certainty.as_ref()?.has_sure_change(&before.bytes, &after.bytes);
+            Some(is_sure || (output.tolerance.is_some_and(|it| it != Tolerance::Ignore) && before.bytes != after.bytes))
+        });
+        !self.evidence.open_bytes.is_empty() && !self.evidence.expect.compared && !compared.any(|is_sure| is_sure)
     }
 
     fn success(&self) -> Ruling {
@@ -263,31 +292,23 @@ impl Judge<'_> {
         Ruling::new(Verdict::Agree, format!("{} match in {} bytes", join(names), self.evidence.compared_bytes))
     }
 
-    fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        for (excuse, bytes) in &self.evidence.undecided_bytes {
-            let why = match excuse {
-                Excuse::Doubt(Doubt::Rounding | Doubt::Unspecified) => {
-                    "float rounding may explain them; a `tolerance` decides"
-                }
-                Excuse::Doubt(Doubt::AtomicOrder) => {
-                    "they depend on the order of atomics; `tolerance NAME unordered` may decide"
-                }
-                Excuse::MayVary => "the kernel uses floats or atomics; an `expect` decides, as does ref for WGSL",
-            };
-            notes.push(format!("{bytes} differing bytes are left open: {why}"));
-        }
-        if self.evidence.ignored_bytes > 0 {
-            notes.push(format!("{} bytes are ignored, as the case asks", self.evidence.ignored_bytes));
+    fn notes(&self, verdict: Verdict) -> Vec<String> {
+        let mut notes = if verdict == Verdict::Undefined { Vec::new() } else { notes::left_out(&self.evidence) };
+        if matches!(verdict, Verdict::Undefined | Verdict::Inconclusive) {
+            notes.extend(self.reference().and_then(|reference| notes::inputs_to_set(&reference.causes)));
         }
         let is_judged = self.reference().is_some_and(|reference| reference.status == Status::Ran);
         let failed_running =
             self.with(Standing::Failed).any(|trial| self.trials[trial].outcome.stage == Some(Stage::Run));
         if !is_judged && (self.evidence.differing() > 0 || failed_running) {
-            notes.push(match self.plan.job.language.is_native() {
+            notes.push(match !self.plan.job.language.has_reference() {
                 true => "this language has no reference, so the kernel was not checked for undefined behaviour".into(),
                 false => "ref did not run the kernel, so the kernel itself may be at fault".into(),
             });
+        }
+        let mut rows = self.evidence.buffers.iter().flat_map(|buffer| &buffer.first_differences);
+        if !is_judged && verdict == Verdict::Mismatch && rows.any(|row| row.scalar.is_float()) {
+            notes.push("floats must equal the `expect` exactly, unless a `tolerance` allows for rounding".into());
         }
         if !self.plan.defaulted.is_empty() {
             notes
@@ -313,7 +334,7 @@ fn values(count: u64) -> String {
     format!("{count} value{}", if count == 1 { "" } else { "s" })
 }
 
-fn join(mut names: Vec<String>) -> String {
+pub(crate) fn join(mut names: Vec<String>) -> String {
     let last = names.pop().unwrap_or_default();
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }

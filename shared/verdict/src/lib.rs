@@ -8,11 +8,14 @@ mod compare;
 mod evidence;
 mod examine;
 mod judge;
+mod notes;
 mod report;
+mod row;
 mod rule;
+mod sizes;
 mod suspect;
 
-pub use compare::{Cell, Mark, Row, RowQuery};
 pub use examine::{Bench, Examination, Selection, examine, examine_remainder};
 pub use judge::{Trial, judge};
 pub use report::{BufferReport, Repeats, Report, Standing, TargetReport, Verdict};
+pub use row::{Cell, Mark, Row, RowQuery};

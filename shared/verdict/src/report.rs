@@ -87,6 +87,10 @@ pub struct BufferReport {
     pub differing: u64,
     /// Values that differ, perhaps legally.
     pub undecided: u64,
+    /// Values that lie in the interval that `ref` gives.
+    pub bounded: u64,
+    /// Values that the language leaves to the target, and that were not compared.
+    pub open: u64,
     pub first_differences: Vec<Row>,
 }
 
@@ -106,6 +110,8 @@ pub struct Report {
     pub reason: String,
     pub repeats: Option<Repeats>,
     pub compared_bytes: u64,
+    /// Those of them that were held against an interval.
+    pub bounded_bytes: u64,
     /// Bytes that were left out of the comparison.
     pub open_bytes: u64,
     pub targets: Vec<TargetReport>,

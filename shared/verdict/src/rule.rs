@@ -1,6 +1,6 @@
 //! When two values count as the same.
 
-use kerf_case::Tolerance;
+use kerf_case::{Allowed, Tolerance};
 use kerf_model::{Leaf, Scalar, Type};
 use std::ops::ControlFlow;
 
@@ -20,6 +20,36 @@ pub fn same(scalar: Scalar, a: u64, b: u64, tolerance: Option<Tolerance>) -> boo
         Some(Tolerance::Absolute(most)) if scalar.is_float() => (x - y).abs() <= most,
         Some(Tolerance::Absolute(most)) => steps as f64 <= most,
         _ => false,
+    }
+}
+
+/// Integer bounds may wrap around.
+pub fn is_between(ty: Scalar, bits: u64, low: u64, high: u64) -> bool {
+    if ty.is_float() {
+        return (ty.to_f64(low)..=ty.to_f64(high)).contains(&ty.to_f64(bits));
+    }
+    bits.wrapping_sub(low) & ty.mask() <= high.wrapping_sub(low) & ty.mask()
+}
+
+pub fn admits(allowed: &Allowed, number: f64) -> bool {
+    (allowed.low..=allowed.high).contains(&number) != allowed.outside
+}
+
+/// Whether it admits some number between the bounds.
+pub fn may_admit(allowed: &Allowed, ty: Scalar, low: u64, high: u64) -> bool {
+    let (low, high) = (ty.to_f64(low), ty.to_f64(high));
+    admits(allowed, low) || admits(allowed, high) || (!allowed.outside && low <= allowed.low && allowed.high <= high)
+}
+
+pub fn describe(&Allowed { low, high, outside }: &Allowed) -> String {
+    format!("{}{low} to {high}", if outside { "not " } else { "" })
+}
+
+/// `ty` differs from `shown` where a kernel stores the bits of a float as an integer, or the other way round.
+pub fn describe_bounds(shown: Scalar, ty: Scalar, low: u64, high: u64) -> String {
+    match shown.is_float() == ty.is_float() {
+        true => format!("{} to {}", shown.decimal(low), shown.decimal(high)),
+        false => format!("the bits of {ty} {} to {}", ty.decimal(low), ty.decimal(high)),
     }
 }
 

@@ -36,7 +36,7 @@ fn route(target: &str) -> Route {
 }
 
 fn ran(target: &str, words: [u32; 4]) -> Trial {
-    let certainty = (target == "ref").then(|| Certainty { written: true, doubts: Vec::new() });
+    let certainty = (target == "ref").then(|| Certainty { written: true, ..Certainty::default() });
     let contents =
         Contents { name: "out".into(), bytes: words.iter().flat_map(|word| word.to_le_bytes()).collect(), certainty };
     Trial { target: target.parse().unwrap(), named: true, outcome: Outcome::ran(route(target), vec![contents]) }

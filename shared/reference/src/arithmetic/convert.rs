@@ -1,38 +1,69 @@
 //! From one scalar type to another.
 
+use super::float::{Floats, NOT_FINITE};
 use super::integer::shape;
+use super::interval::Interval;
+use super::range::{between, bounds_or_whole, integer_bounds};
 use super::{Format, Mark, Value};
-use kerf_model::Scalar;
+use crate::ir::{FloatRules, Op};
+use kerf_model::{Doubt, Scalar};
 
-pub fn convert(from: Scalar, to: Scalar, value: Value) -> Value {
-    let mark = value.mark.join(Mark::EXACT);
+pub fn convert(rules: &FloatRules, from: Scalar, to: Scalar, value: Value) -> Value {
     if !from.is_float() {
-        let number = from.integer(value.bits);
-        return match to {
-            Scalar::Bool => Value { bits: (number != 0).into(), mark },
-            _ if to.is_float() => integer_to_float(number, to, mark),
-            _ => Value {
-                bits: number as u64 & to.mask(),
-                mark: if to.size() >= 4 && from.size() >= 4 { value.mark } else { mark },
-            },
-        };
+        return from_integer(rules, from, to, value);
     }
-    let format = Format::of(from);
-    let number = format.decode(value.bits);
+    let floats = Floats::new(from, rules);
+    let (number, bounds) = (floats.format.decode(value.bits), floats.bounds(value));
     match to {
-        Scalar::Bool => Value { bits: (number != 0.0).into(), mark }.doubted_if(!format.is_ordinary(number)),
-        _ if to.is_float() => Format::of(to).round(number, mark).doubted_if(!format.is_ordinary(number)),
-        _ => Value { bits: float_to_integer(number, format, to), mark }.doubted_if(!number.is_finite()),
+        Scalar::Bool => super::apply(rules, Op::NotEqual, from, value, Value::exact(0), value),
+        _ if from == to => value,
+        _ if to.is_float() && floats.is_special([value; 3], [number; 3]) => Value::exact(Format::of(to).encode(number)),
+        _ if to.is_float() => Floats::new(to, rules).rounded(number, bounds),
+        _ => {
+            let integer = |number| float_to_integer(number, floats.format, to);
+            match bounds {
+                Ok(Interval { low, high }) => {
+                    between(to, integer(number), (to.integer(integer(low)), to.integer(integer(high))), Doubt::Rounding)
+                }
+                Err(mark) => Value { bits: integer(number), mark },
+            }
+        }
     }
 }
 
-fn integer_to_float(number: i128, to: Scalar, mark: Mark) -> Value {
-    if let Ok(small) = i32::try_from(number) {
-        return Format::of(to).round(small.into(), mark);
+fn from_integer(rules: &FloatRules, from: Scalar, to: Scalar, value: Value) -> Value {
+    let (number, mark) = (from.integer(value.bits), value.mark.join(Mark::Exact));
+    let ends = bounds_or_whole(from, value);
+    if to.is_float() {
+        let has_bounds = from == Scalar::Bool || integer_bounds(from, value).is_some();
+        // Bounds on floats are about rounding alone.
+        let bounds = match mark {
+            Mark::Exact | Mark::Open(Doubt::Rounding) if has_bounds => Ok(enclose(ends.0).hull(enclose(ends.1))),
+            _ => Err(mark),
+        };
+        // Going through `f64` would round twice.
+        let nearest =
+            if to == Scalar::F32 && number.abs() >> 53 != 0 { f64::from(number as f32) } else { number as f64 };
+        return Floats::new(to, rules).rounded(nearest, bounds);
     }
-    // Going through `f64` would round twice.
-    let nearest = if to == Scalar::F32 { f64::from(number as f32) } else { number as f64 };
-    Format::of(to).round(nearest, mark).doubted_if(nearest as i128 != number)
+    let bits = if to == Scalar::Bool { (number != 0).into() } else { number as u64 & to.mask() };
+    match mark {
+        Mark::Open(_) if to == Scalar::Bool && (ends.0 > 0 || ends.1 < 0) => Value::exact(bits),
+        Mark::Open(why) if to != Scalar::Bool => between(to, bits, ends, why),
+        _ => Value { bits, mark },
+    }
+}
+
+fn enclose(number: i128) -> Interval {
+    if number.abs() >> 53 == 0 {
+        return Interval::point(number as i64 as f64);
+    }
+    let nearest = number as f64;
+    match (nearest as i128).cmp(&number) {
+        std::cmp::Ordering::Less => Interval { low: nearest, high: nearest.next_up() },
+        std::cmp::Ordering::Equal => Interval::point(nearest),
+        std::cmp::Ordering::Greater => Interval { low: nearest.next_down(), high: nearest },
+    }
 }
 
 /// Saturates at the largest number that both types hold.
@@ -48,10 +79,45 @@ fn float_to_integer(number: f64, format: Format, to: Scalar) -> u64 {
     }
 }
 
+pub fn reinterpret(rules: &FloatRules, from: Scalar, to: Scalar, value: Value) -> Value {
+    let word =
+        |ty: Scalar| if ty.is_float() { Scalar::unsigned_of_bits(8 * ty.size() as u64).unwrap_or(ty) } else { ty };
+    let raw = if from.is_float() { bits_of_float(Floats::new(from, rules), word(from), value) } else { value };
+    // High bits are added as zeros.
+    let unsigned = Scalar::unsigned_of_bits(8 * from.size() as u64).unwrap_or(from);
+    let resized = match raw.mark {
+        _ if to.size() == from.size() && !matches!(raw.mark, Mark::Terms(_) | Mark::Bounded(_)) => raw,
+        _ => from_integer(rules, unsigned, word(to), raw),
+    };
+    if to.is_float() { float_of_bits(Floats::new(to, rules), word(to), resized) } else { resized }
+}
+
 /// Targets may flush a subnormal here, and need not keep the sign of a zero, which an integer would show.
-pub fn reinterpret(from: Scalar, to: Scalar, value: Value) -> Value {
-    let result = Value { bits: value.bits & to.mask(), mark: value.mark.join(Mark::EXACT) };
-    let is_odd = |ty: Scalar, bits| ty.is_float() && !Format::of(ty).is_ordinary(ty.to_f64(bits));
-    let shows_sign = from.is_float() && !to.is_float() && from.to_f64(value.bits) == 0.0;
-    result.doubted_if(shows_sign || is_odd(from, value.bits) || is_odd(to, result.bits))
+fn bits_of_float(floats: Floats, word: Scalar, value: Value) -> Value {
+    let is_kept = floats.width.keeps_specials && value.mark.is_certain();
+    match floats.bounds(value) {
+        Err(_) if is_kept && floats.format.decode(value.bits).is_infinite() => Value::exact(value.bits),
+        Err(mark) => Value { mark, ..value },
+        Ok(bounds) if is_kept && bounds.is_point() => Value::exact(value.bits),
+        Ok(bounds) if bounds.contains(0.0) => Value::open(value.bits, Doubt::Rounding),
+        Ok(Interval { low, high }) => {
+            let [a, b] = [low, high].map(|number| i128::from(floats.format.encode(number)));
+            between(word, value.bits, (a.min(b), a.max(b)), Doubt::Rounding)
+        }
+    }
+}
+
+fn float_of_bits(floats: Floats, word: Scalar, value: Value) -> Value {
+    let (format, mark) = (floats.format, value.mark.join(Mark::Exact));
+    let number = format.decode(value.bits);
+    let bounds = match (integer_bounds(word, value), mark) {
+        (_, Mark::Exact) if floats.width.keeps_specials && !number.is_finite() => return Value::exact(value.bits),
+        (Some((low, high)), Mark::Exact | Mark::Open(Doubt::Rounding)) => {
+            let (a, b) = (format.decode(low as u64), format.decode(high as u64));
+            let is_finite = a.is_finite() && b.is_finite() && a.is_sign_negative() == b.is_sign_negative();
+            if is_finite { Ok(Interval::between(a, b)) } else { Err(NOT_FINITE) }
+        }
+        _ => Err(mark),
+    };
+    Value { bits: value.bits, ..floats.result(number, bounds) }
 }

@@ -1,14 +1,13 @@
 //! Operations on integers of any width, and on `bool` as an integer of one bit.
 
-use super::{Bound, Mark, Value, compare};
+use super::{Value, compare, range};
 use crate::ir::Op;
 use kerf_model::Scalar;
 
-#[inline(always)]
 pub fn apply(op: Op, ty: Scalar, a: Value, b: Value, c: Value) -> Value {
     let bits = compute(op, ty, a.bits, b.bits, c.bits);
-    let certain = a.mark.is_certain() & b.mark.is_certain() & c.mark.is_certain();
-    Value { bits, mark: if certain { Mark::EXACT } else { uncertain(op, ty, a, b, c.mark) } }
+    let is_certain = a.mark.is_certain() & b.mark.is_certain() & c.mark.is_certain();
+    if is_certain { Value::exact(bits) } else { range::uncertain(op, ty, bits, [a, b, c]) }
 }
 
 /// The width in bits, and whether the highest is a sign.
@@ -27,8 +26,9 @@ pub fn shape(ty: Scalar) -> (u32, bool) {
     }
 }
 
+/// Always inlined, so that a caller who names `op` and `ty` is left with just that case.
 #[inline(always)]
-fn compute(op: Op, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
+pub fn compute(op: Op, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
     let (width, signed) = shape(ty);
     let unused = 64 - width;
     let extend = |bits: u64| (bits << unused) as i64 >> unused;
@@ -41,11 +41,15 @@ fn compute(op: Op, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
         Op::Add => a.wrapping_add(b),
         Op::Subtract => a.wrapping_sub(b),
         Op::Multiply => a.wrapping_mul(b),
+        Op::MultiplyHigh if signed => ((i128::from(extend(a)) * i128::from(extend(b))) >> width) as u64,
+        Op::MultiplyHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::Divide if b == 0 => a,
         Op::Divide if signed => extend(a).wrapping_div(extend(b)) as u64,
+        Op::Divide if width <= 32 => (a as u32 / b as u32).into(),
         Op::Divide => a / b,
         Op::Remainder if b == 0 => 0,
         Op::Remainder if signed => extend(a).wrapping_rem(extend(b)) as u64,
+        Op::Remainder if width <= 32 => (a as u32 % b as u32).into(),
         Op::Remainder => a % b,
         Op::Negate => a.wrapping_neg(),
         Op::Abs if signed => extend(a).unsigned_abs(),
@@ -87,29 +91,4 @@ fn extract_bits(bits: u64, offset: u64, count: u64, width: u64, signed: bool) ->
     }
     let at_top = bits << (64 - offset - count);
     if signed { (at_top as i64 >> (64 - count)) as u64 } else { at_top >> (64 - count) }
-}
-
-#[inline(never)]
-fn uncertain(op: Op, ty: Scalar, a: Value, b: Value, third: Mark) -> Mark {
-    let mark = a.mark.join(b.mark).join(third);
-    let (open, known) = if a.mark.is_certain() { (b, a) } else { (a, b) };
-    if !known.mark.is_certain() {
-        return mark;
-    }
-    let width = shape(ty).0;
-    let known_bits = Bound::up_to(known.bits).bits;
-    match (op, open.mark.bound()) {
-        // Kernels mask off what they read out of bounds in this way.
-        (Op::And | Op::Multiply, _) if known.bits == 0 => Mark::EXACT,
-        (Op::Or, _) if known.bits == u64::MAX >> (64 - width) => Mark::EXACT,
-        _ if width < 32 => mark,
-        (Op::And, _) => mark.bounded(Bound::up_to(known.bits)),
-        (Op::Add, Some(Bound { least, bits })) => {
-            mark.bounded(Bound { least: least.saturating_add(known.bits), bits: bits.max(known_bits) + 1 })
-        }
-        (Op::Multiply, Some(Bound { least, bits })) => {
-            mark.bounded(Bound { least: least.saturating_mul(known.bits), bits: bits + known_bits })
-        }
-        _ => mark,
-    }
 }

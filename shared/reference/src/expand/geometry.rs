@@ -19,10 +19,6 @@ impl<S: Scalars> Formula<'_, S> {
     }
 
     pub(super) fn length(&mut self, a: &[S::Number]) -> S::Number {
-        if let [scalar] = *a {
-            let magnitude = self.unary(Op::Abs, scalar);
-            return self.unary(Op::Loosen, magnitude);
-        }
         let square = self.dot(a, a);
         self.unary(Op::Sqrt, square)
     }

@@ -128,7 +128,8 @@ impl<S: Scalars> Formula<'_, S> {
             Operation::Each(op) => self.ternary(op, a, b, c),
             Operation::Times(factor) => {
                 let product = self.by_number(Op::Multiply, a, factor);
-                self.unary(Op::Loosen, product)
+                // The factor is rounded too.
+                self.unary(Op::Widen(2), product)
             }
             Operation::Fma => {
                 let product = self.binary(Op::Multiply, a, b);

@@ -145,6 +145,7 @@ impl Scalars for Builder {
         if matches!(op, Op::Convert(to) | Op::Reinterpret(to) if to == ty || (is_word(to) && is_word(ty))) {
             return operands[0];
         }
+        let op = if op == Op::Multiply && ty.is_float() && operands[0] == operands[1] { Op::Square } else { op };
         let to = self.temporary();
         self.emit(Instruction::Compute { op, ty, to, operands });
         to

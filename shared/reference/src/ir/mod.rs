@@ -8,17 +8,22 @@
 //!   join lies after its arms. Any other order gives the same results, more slowly.
 
 mod builder;
+mod flow;
 mod op;
 mod pointer;
 mod rules;
+mod texel;
 
 pub use builder::Builder;
+pub use flow::RETURN;
 pub use op::{AtomicOp, Op, Scan, SubgroupOp};
 pub use pointer::Pointer;
 pub use rules::{Accuracy, FloatRules, Rounding, WidthRules};
+pub use texel::Image;
 
 use crate::arithmetic::Value;
 use kerf_model::{Scalar, Span};
+use std::collections::HashSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub u32);
@@ -50,6 +55,19 @@ pub struct Program {
 impl Program {
     pub fn address(&self, label: Label) -> usize {
         self.addresses[label.0 as usize]
+    }
+
+    /// The variables with memory of their own that these are, or stand for.
+    pub fn behind(&self, variables: impl IntoIterator<Item = VariableId>) -> Vec<VariableId> {
+        let (mut waiting, mut seen, mut found) = (Vec::from_iter(variables), HashSet::new(), Vec::new());
+        while let Some(variable) = waiting.pop() {
+            match &self.variables[variable].home {
+                _ if !seen.insert(variable) => {}
+                Home::AnyOf(variables) => waiting.extend(variables),
+                _ => found.push(variable),
+            }
+        }
+        found
     }
 }
 
@@ -267,12 +285,51 @@ impl Instruction {
         }
     }
 
+    /// Not counting the pointers of its [addresses](Self::addresses).
+    pub fn read_registers(&self) -> Vec<Register> {
+        match self {
+            Self::Compute { operands, .. } => operands.into(),
+            Self::Move { from, .. } | Self::Recall { from, .. } => vec![*from],
+            Self::Offset { base, index, .. } => vec![base.pointer, *index],
+            Self::Point { at, .. } => vec![at.pointer],
+            Self::Index(step) => vec![step.base.pointer, step.index, step.length],
+            Self::Store { value, .. } => vec![*value],
+            Self::Atomic(atomic) => vec![atomic.value, atomic.expected],
+            Self::Subgroup(subgroup) => vec![subgroup.value, subgroup.argument],
+            Self::Forbid { condition, .. } | Self::Branch { condition, .. } => vec![*condition],
+            Self::Switch { selector, .. } => vec![*selector],
+            Self::Observe(parts) => parts.iter().map(|part| part.0).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// With the number of bytes.
+    pub fn read_memory(&self) -> Option<(Address, usize)> {
+        match *self {
+            Self::Load { ty, at, .. } | Self::Atomic(Atomic { ty, at, .. }) => Some((at, ty.size())),
+            Self::Copy { from, bytes, .. } => Some((from, bytes as usize)),
+            _ => None,
+        }
+    }
+
+    pub fn written_memory(&self) -> Option<(Address, usize)> {
+        match *self {
+            Self::Atomic(Atomic { op: AtomicOp::Load, .. }) => None,
+            Self::Store { ty, at, .. } | Self::Atomic(Atomic { ty, at, .. }) => Some((at, ty.size())),
+            Self::Copy { to, bytes, .. } => Some((to, bytes as usize)),
+            _ => None,
+        }
+    }
+
+    /// What it writes, then what it reads.
+    pub fn addresses(&self) -> impl Iterator<Item = (Address, usize)> {
+        self.written_memory().into_iter().chain(self.read_memory())
+    }
+
     pub fn written_variable(&self) -> Option<VariableId> {
         match self {
-            Self::Store { at, .. } | Self::Copy { to: at, .. } => Some(at.within),
             Self::Zero(variable) | Self::Forget(variable) => Some(*variable),
-            Self::Atomic(atomic) if atomic.op != AtomicOp::Load => Some(atomic.at.within),
-            _ => None,
+            _ => self.written_memory().map(|(at, _)| at.within),
         }
     }
 }

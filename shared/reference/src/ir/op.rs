@@ -56,6 +56,8 @@ pub enum Op {
     /// `c` bits from bit `b` on, both cut down to fit the width.
     ExtractBits,
 
+    /// `a * a`, which is known not to be negative.
+    Square,
     IsNan,
     IsInfinite,
     /// `a`, rounded here and now: neither fused with what uses it nor reordered.
@@ -78,6 +80,8 @@ pub enum Op {
     Scale,
     /// The `i32` nearest to `a * b`.
     Quantize,
+    /// Either of the two `i32`s nearest to `a * b`.
+    QuantizeLoosely,
     /// `a`, for a result whose accuracy the language leaves open.
     Loosen,
     Sqrt,
@@ -129,7 +133,7 @@ impl Op {
         match self {
             Self::Convert(to) | Self::ConvertRounding(to, _) | Self::Reinterpret(to) => to,
             Self::IsNan | Self::IsInfinite => Scalar::Bool,
-            Self::Exponent | Self::Quantize => Scalar::I32,
+            Self::Exponent | Self::Quantize | Self::QuantizeLoosely => Scalar::I32,
             _ if self.compares() => Scalar::Bool,
             _ => operand,
         }

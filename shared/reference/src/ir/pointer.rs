@@ -1,4 +1,5 @@
 //! How a pointer lies in a register: a stray bit, 23 bits of variable and 40 bits of offset.
+//! Variables count from 1, so that the null pointer is zero.
 
 use super::VariableId;
 
@@ -11,33 +12,47 @@ pub struct Pointer(pub u64);
 
 impl Pointer {
     pub fn to(variable: VariableId) -> Self {
-        Self((variable as u64) << OFFSET_BITS)
+        Self((variable as u64 + 1) << OFFSET_BITS)
     }
 
+    /// A kernel can make a pointer of any integer, so there may be no such variable.
+    #[inline(always)]
     pub fn variable(self) -> VariableId {
-        ((self.0 & !STRAY) >> OFFSET_BITS) as usize
+        // A pointer to just before a variable has borrowed from these bits, but still belongs to it.
+        let bits = if self.0 & STRAY == 0 { self.0.wrapping_add(1 << (OFFSET_BITS - 1)) } else { self.0 & !STRAY };
+        ((bits >> OFFSET_BITS) as usize).wrapping_sub(1)
     }
 
-    /// `None` for a stray pointer.
-    pub fn offset(self) -> Option<usize> {
-        (self.0 & STRAY == 0).then_some((self.0 & OFFSET_MASK) as usize)
+    /// `None` for a stray pointer. One before its variable is far past the end.
+    #[inline(always)]
+    pub fn offset(self) -> Option<u64> {
+        (self.0 & STRAY == 0).then_some(self.0 & OFFSET_MASK)
     }
 
+    #[inline(always)]
     pub fn advanced(self, bytes: u64) -> Self {
-        if self.0 & STRAY == 0 { Self(self.0 + bytes) } else { self }
+        if self.0 & STRAY == 0 { Self(self.0.wrapping_add(bytes)) } else { self }
+    }
+
+    /// Forwards or backwards, but never as far as another variable.
+    pub fn moved(self, bytes: i128) -> Self {
+        let position = i128::from(self.position()) + bytes;
+        if position.abs() >> (OFFSET_BITS - 2) == 0 { self.advanced(bytes as u64) } else { self.strayed(bytes) }
     }
 
     /// A pointer to nowhere that keeps, in place of an offset, the first index that led it astray.
+    #[cold]
     pub fn strayed(self, index: i128) -> Self {
         if self.0 & STRAY != 0 {
             return self;
         }
-        let most = i128::from(OFFSET_MASK >> 1);
-        Self(STRAY | self.0 & !OFFSET_MASK | index.clamp(-most, most) as u64 & OFFSET_MASK)
+        let (most, variable) = (i128::from(OFFSET_MASK >> 1), self.variable().wrapping_add(1) as u64);
+        Self(STRAY | variable << OFFSET_BITS | index.clamp(-most, most) as u64 & OFFSET_MASK)
     }
 
-    pub fn stray_index(self) -> Option<i64> {
+    /// Its offset with a sign, or the index of a stray pointer.
+    pub fn position(self) -> i64 {
         let unused = 64 - OFFSET_BITS;
-        (self.0 & STRAY != 0).then_some((self.0 << unused) as i64 >> unused)
+        (self.0 << unused) as i64 >> unused
     }
 }

@@ -42,7 +42,14 @@ pub enum Rounding {
 }
 
 impl FloatRules {
+    #[inline(always)]
     pub fn of(&self, ty: Scalar) -> WidthRules {
         self.widths[ty.size() / 4]
+    }
+
+    /// The same, but that this type is rounded that way.
+    pub fn rounding(mut self, ty: Scalar, rounding: Rounding) -> Self {
+        self.widths[ty.size() / 4].rounding = rounding;
+        self
     }
 }

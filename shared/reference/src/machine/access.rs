@@ -1,139 +1,108 @@
-//! Instructions that make pointers and go through them.
+//! Instructions that go through pointers.
 
 use super::findings::Use;
-use super::memory::Smear;
+use super::marks::bounded_type;
+use super::memory::{Kind, read_bits};
+use super::pointers::Spot;
+use super::races::Access;
 use super::{Lane, Machine};
-use crate::arithmetic::{Mark, Value};
-use crate::ir::{Address, Index, Pointer, Register, VariableId};
-use kerf_model::Scalar;
-use std::collections::HashMap;
+use crate::arithmetic::{Mark, Value, reinterpret};
+use crate::ir::{Address, Pointer, Register, VariableId};
+use kerf_model::{Doubt, Scalar};
 use std::ops::Range;
 
-/// The ranges of bytes that doubtful pointers may point into. A pointer's note is an index, from 1.
-#[derive(Default)]
-pub struct Extents {
-    ranges: Vec<Range<usize>>,
-    notes: HashMap<Range<usize>, u32>,
-}
-
-impl Extents {
-    /// Past this many, a pointer may point anywhere in its variable.
-    const MOST: usize = 1 << 16;
-
-    fn note(&mut self, range: Range<usize>) -> u32 {
-        if self.ranges.len() == Self::MOST {
-            return self.notes.get(&range).copied().unwrap_or(0);
-        }
-        *self.notes.entry(range.clone()).or_insert_with(|| {
-            self.ranges.push(range);
-            self.ranges.len() as u32
-        })
-    }
-
-    fn of(&self, pointer: Mark) -> Range<usize> {
-        let known = pointer.note().checked_sub(1).and_then(|index| self.ranges.get(index as usize));
-        known.cloned().unwrap_or(0..usize::MAX)
-    }
-}
-
-/// Where an access lands.
-#[derive(Clone, Copy)]
-pub struct Spot {
-    pub variable: VariableId,
-    pub at: usize,
-    /// That of the pointer.
-    pub mark: Mark,
-}
-
 /// Steps that a lane pays for a load or store, beyond the one for any instruction.
-const ACCESS_COST: usize = 3;
-const DOUBT_COST: usize = 16;
+const ACCESS_COST: usize = 4;
 
 impl Machine<'_, '_> {
-    #[inline(always)]
-    fn pointer(&self, address: Address, lane: Lane) -> (Pointer, Mark) {
-        let Value { bits, mark } = self.get(address.pointer, lane);
-        (Pointer(bits).advanced(address.offset.into()), mark)
-    }
-
-    pub(super) fn point(&mut self, to: Register, at: Address, lanes: &[Lane]) {
-        for &lane in lanes {
-            let (pointer, mark) = self.pointer(at, lane);
-            self.set(to, lane, Value { bits: pointer.0, mark });
-        }
-    }
-
-    #[inline(never)]
-    pub(super) fn index(&mut self, step: &Index, lanes: &[Lane]) {
-        self.charge(lanes.len());
-        let sign = if step.ty.is_signed_integer() { step.ty.mask() / 2 + 1 } else { 0 };
-        for &lane in lanes {
-            let (base, mut mark) = self.pointer(step.base, lane);
-            let (index, length) = (self.get(step.index, lane), self.get(step.length, lane));
-            let element = if index.bits < length.bits && index.bits & sign == 0 {
-                base.advanced(index.bits * u64::from(step.stride))
-            } else {
-                base.strayed(step.ty.integer(index.bits))
-            };
-            if !index.mark.is_certain() {
-                mark = self.doubtful_element((base, mark), index.mark, length.bits, step.stride.into());
-            }
-            self.set(step.to, lane, Value { bits: element.0, mark });
-        }
-    }
-
-    /// The mark of a pointer whose index may be another on another target.
-    #[inline(never)]
-    fn doubtful_element(&mut self, (base, base_mark): (Pointer, Mark), index: Mark, length: u64, stride: u64) -> Mark {
-        self.charge(DOUBT_COST);
-        self.ledger.findings.used(index, Use::Address);
-        let mark = Mark::from_byte(base_mark.join(index).to_byte());
-        let Some(start) = base.offset().filter(|_| base_mark.is_certain() && !mark.is_certain()) else {
-            return mark.noting(base_mark.note());
-        };
-        let (first, end) =
-            index.bound().map_or((0, length), |bound| (bound.least.min(length), length.min(1 << bound.bits)));
-        mark.noting(self.extents.note(start + (first * stride) as usize..start + (end * stride) as usize))
-    }
-
-    /// `Err` holds the pointer that is out of bounds.
-    #[inline(always)]
-    pub(super) fn resolve(&self, address: Address, size: usize, lane: Lane) -> Result<Spot, Pointer> {
-        let (pointer, mark) = self.pointer(address, lane);
-        let variable = pointer.variable();
-        let at = pointer.offset().and_then(|offset| self.regions[variable].locate(lane, offset, size));
-        at.map(|at| Spot { variable, at, mark }).ok_or(pointer)
-    }
-
     #[inline(never)]
     pub(super) fn load(&mut self, pc: usize, ty: Scalar, to: Register, at: Address, lanes: &[Lane]) {
         self.charge(ACCESS_COST * lanes.len());
-        match ty.size() {
-            4 => self.load_sized(pc, 4, to, at, lanes),
-            size => self.load_sized(pc, size, to, at, lanes),
+        let done = if ty.size() == 4 { self.load_exact_words(pc, to, at, lanes) } else { 0 };
+        if done > 0 {
+            self.registers.make_exact(to, &lanes[..done]);
         }
-    }
-
-    #[inline(always)]
-    fn load_sized(&mut self, pc: usize, size: usize, to: Register, at: Address, lanes: &[Lane]) {
-        for &lane in lanes {
-            let value = match self.resolve(at, size, lane) {
-                Ok(spot) => self.read(spot, size),
-                Err(pointer) => self.stray_read(pc, pointer, lane),
+        for &lane in &lanes[done..] {
+            let pointer = self.pointer(at, lane);
+            let value = match self.resolve(pointer.bits, ty.size(), lane) {
+                Some(spot) => self.read(Access::new(self.ledger.clock.now, pc, lane), spot, ty.size()),
+                None => self.stray_read(pc, Pointer(pointer.bits), lane),
             };
-            self.set(to, lane, value);
+            self.ledger.findings.used(&pointer.mark, Use::Address);
+            let value = self.typed(pc, value, ty, pointer.bits, lane);
+            self.registers.set(to, lane, value.depending_on(pointer.mark));
+        }
+    }
+
+    /// The common case, for as many of the lanes as it holds. Returns their number.
+    #[inline(always)]
+    fn load_exact_words(&mut self, pc: usize, to: Register, at: Address, lanes: &[Lane]) -> usize {
+        let variable = Pointer(self.registers.bits(at.pointer)[usize::from(lanes[0])]).variable();
+        let Some(region) = self.regions.get_mut(variable).filter(|region| region.smears.is_empty()) else { return 0 };
+        if !self.registers.is_plain(at.pointer) {
+            return 0;
+        }
+        let (clock, start) = (&self.ledger.clock, Pointer::to(variable).0.wrapping_sub(at.offset.into()));
+        let (horizon, read) = (clock.horizon(region.kind == Kind::Buffer), Access::new(clock.now, pc, 0));
+        let [to, pointers] = self.registers.rows([to, at.pointer]);
+        let bytes = &region.bytes[..];
+        for (done, &lane) in lanes.iter().enumerate() {
+            // A stray pointer, or one into another variable, is far outside.
+            let offset = pointers[usize::from(lane)].get().wrapping_sub(start) & (u64::MAX >> 1);
+            let offset = offset | (pointers[usize::from(lane)].get() >> 63) << 62;
+            let Some(at) = region.locate(lane, offset, 4).filter(|&at| region.marks.is_exact(at, 4)) else {
+                return done;
+            };
+            if region.shadow.is_watched && !region.shadow.try_read(region.marks.grains(at, 4), read.by(lane), &horizon)
+            {
+                return done;
+            }
+            to[usize::from(lane)].set(read_bits(bytes, at, 4));
+        }
+        lanes.len()
+    }
+
+    /// What a load of that type makes of what lay in memory.
+    #[inline(always)]
+    pub(super) fn typed(&mut self, pc: usize, value: Value, ty: Scalar, pointer: u64, lane: Lane) -> Value {
+        match (value.mark, bounded_type(&value.mark)) {
+            (Mark::Unwritten, _) => self.unwritten_read(pc, Pointer(pointer).variable(), lane),
+            (Mark::Terms(_), _) if !ty.is_float() => Value::exact(value.bits),
+            (_, Some(stored)) if stored.is_float() != ty.is_float() => {
+                reinterpret(&self.program.floats, stored, ty, value)
+            }
+            _ => value,
+        }
+    }
+
+    pub(super) fn recall(&mut self, pc: usize, to: Register, from: Register, variable: VariableId, lanes: &[Lane]) {
+        self.registers.copy(to, from, lanes);
+        if !self.registers.is_plain(to) {
+            for &lane in lanes {
+                if matches!(self.registers.get(to, lane).mark, Mark::Unwritten) {
+                    let poison = self.unwritten_read(pc, variable, lane);
+                    self.registers.set(to, lane, poison);
+                }
+            }
         }
     }
 
     #[inline(always)]
-    pub(super) fn read(&self, spot: Spot, size: usize) -> Value {
-        let value = self.regions[spot.variable].read(spot.at, size);
-        if spot.mark.is_certain() { value } else { Value { mark: value.mark.join(spot.mark), ..value } }
+    pub(super) fn read(&mut self, access: Access, spot: Spot, size: usize) -> Value {
+        let region = &self.regions[spot.variable];
+        let value = region.read(spot.at, size);
+        if !region.shadow.is_watched {
+            return value;
+        }
+        match self.check_read(access, spot, size) {
+            Mark::Exact => value,
+            racy => Value { mark: racy.join(value.mark), ..value },
+        }
     }
 
     #[inline(never)]
     pub(super) fn store(&mut self, pc: usize, ty: Scalar, at: Address, value: Register, lanes: &[Lane]) {
-        self.charge(ACCESS_COST * lanes.len());
+        self.charge(2 * ACCESS_COST * lanes.len());
         match ty.size() {
             4 => self.store_sized(pc, 4, at, value, lanes),
             size => self.store_sized(pc, size, at, value, lanes),
@@ -143,67 +112,106 @@ impl Machine<'_, '_> {
     #[inline(always)]
     fn store_sized(&mut self, pc: usize, size: usize, at: Address, value: Register, lanes: &[Lane]) {
         for &lane in lanes {
-            match self.resolve(at, size, lane) {
-                Ok(spot) => {
-                    self.write(spot, size, self.get(value, lane));
-                    self.write_elsewhere(spot, lane);
+            let pointer = self.pointer(at, lane);
+            match self.resolve(pointer.bits, size, lane) {
+                Some(spot) => {
+                    let access = Access::new(self.ledger.clock.now, pc, lane);
+                    self.write(access, spot, size, self.registers.get(value, lane));
                 }
-                Err(pointer) => self.stray_write(pc, pointer, lane),
+                None => self.stray_write(pc, Pointer(pointer.bits), lane),
             }
+            self.write_elsewhere(pointer, at.within, size, lane);
         }
     }
 
     #[inline(always)]
-    pub(super) fn write(&mut self, spot: Spot, size: usize, value: Value) {
-        let region = &mut self.regions[spot.variable];
-        if value.mark.poisoned_by().is_some() && region.is_buffer() {
-            self.ledger.findings.used(value.mark, Use::Output);
+    pub(super) fn write(&mut self, access: Access, spot: Spot, size: usize, mut value: Value) {
+        let region = &self.regions[spot.variable];
+        if region.is_shared() {
+            value = value.settled(&self.program.floats);
+            if region.kind == Kind::Buffer {
+                self.ledger.findings.used(&value.mark, Use::Output);
+            }
+            if region.shadow.is_watched {
+                value = self.check_write(access, spot, size, value);
+            }
         }
-        region.write(spot.at, size, value);
+        self.regions[spot.variable].write(spot.at, size, value);
     }
 
     /// Accounts for the places where a write through a doubtful pointer may land instead.
     #[inline(always)]
-    pub(super) fn write_elsewhere(&mut self, spot: Spot, lane: Lane) {
-        if !spot.mark.is_certain() {
-            self.may_write(spot.variable, self.extents.of(spot.mark), spot.mark, lane);
+    pub(super) fn write_elsewhere(&mut self, pointer: Value, within: VariableId, size: usize, lane: Lane) {
+        if let Some(why) = pointer.mark.doubt() {
+            self.ledger.findings.used(&pointer.mark, Use::Address);
+            self.may_write_through(pointer, within, size, why, lane);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn may_write_through(
+        &mut self,
+        pointer: Value,
+        within: VariableId,
+        size: usize,
+        why: Doubt,
+        lane: Lane,
+    ) {
+        let variable = Pointer(pointer.bits).variable();
+        let (start, end) = match (pointer.mark, Pointer(pointer.bits).offset()) {
+            (Mark::Within { start, end, .. }, _) => (start, end),
+            (Mark::Exact, Some(offset)) => (offset, offset),
+            (Mark::Exact, None) => return,
+            _ => {
+                let variables = self.program.behind([within]);
+                return variables.into_iter().for_each(|variable| self.may_write(variable, 0..usize::MAX, why, lane));
+            }
+        };
+        if variable < self.regions.len() {
+            let index = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
+            self.may_write(variable, index(start)..index(end + size as u64), why, lane);
         }
     }
 
     /// On another target, the lane may write something else to these bytes.
     #[inline(never)]
-    pub(super) fn may_write(&mut self, variable: VariableId, bytes: Range<usize>, why: Mark, lane: Lane) {
+    pub(super) fn may_write(&mut self, variable: VariableId, bytes: Range<usize>, why: Doubt, lane: Lane) {
         let region = &mut self.regions[variable];
-        let bytes = bytes.start.min(region.size())..bytes.end.min(region.size());
-        if region.is_private() {
-            region.doubt(lane, bytes.clone(), why);
-            return self.charge(bytes.len() / 4);
+        let (start, end) = (bytes.start.min(region.size), bytes.end.min(region.size));
+        if region.is_shared() {
+            region.smears.add(start..end, why);
+            return self.charge(16);
         }
-        if region.smear.widen(&Smear::over(bytes, why)) && region.cells.observed {
-            self.ledger.hindsight.learn_smear(self.ledger.clock.pass(), variable, &region.smear);
-        }
-        self.charge(4);
+        let copy = usize::from(lane) * region.lane_stride;
+        region.marks.doubt(copy + start..copy + end, why);
+        self.charge((end - start) / 4);
     }
 
     #[inline(never)]
     pub(super) fn copy(&mut self, pc: usize, to: Address, from: Address, bytes: usize, lanes: &[Lane]) {
-        let grain = self.program.grain;
         for &lane in lanes {
-            let source = self.resolve(from, bytes, lane).map_err(|pointer| self.stray_read(pc, pointer, lane));
-            let target = match self.resolve(to, bytes, lane) {
-                Ok(target) => target,
-                Err(pointer) => {
-                    self.stray_write(pc, pointer, lane);
-                    continue;
-                }
+            let (target, source) = (self.pointer(to, lane), self.pointer(from, lane));
+            let access = Access::new(self.ledger.clock.now, pc, lane);
+            let origin =
+                self.resolve(source.bits, bytes, lane).ok_or_else(|| self.stray_read(pc, Pointer(source.bits), lane));
+            self.write_elsewhere(target, to.within, bytes, lane);
+            let Some(spot) = self.resolve(target.bits, bytes, lane) else {
+                self.stray_write(pc, Pointer(target.bits), lane);
+                continue;
             };
-            for offset in (0..bytes).step_by(grain) {
-                let value =
-                    source.map_or_else(|poison| poison, |spot| self.read(Spot { at: spot.at + offset, ..spot }, grain));
-                self.write(Spot { at: target.at + offset, ..target }, grain, value);
+            let mut done = 0;
+            while done < bytes {
+                let whole =
+                    origin.ok().and_then(|origin| self.regions[origin.variable].marks.size_at(origin.at + done));
+                let size = whole.unwrap_or(self.grain).min(bytes - done);
+                let value = match origin {
+                    Ok(origin) => self.read(access, Spot { at: origin.at + done, ..origin }, size),
+                    Err(poison) => poison,
+                };
+                self.write(access, Spot { at: spot.at + done, ..spot }, size, value.depending_on(source.mark));
+                done += size;
             }
-            self.write_elsewhere(target, lane);
-            self.charge(8 * bytes / grain);
+            self.charge(2 * ACCESS_COST * bytes / self.grain);
         }
     }
 }

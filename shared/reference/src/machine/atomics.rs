@@ -4,51 +4,16 @@
 //! them. What they return is then doubtful, if any of them writes. What they leave behind is doubtful
 //! unless all the writes commute.
 
-use super::access::Spot;
+use super::clock::{Horizon, Phase};
+use super::memory::Kind;
+use super::pointers::Spot;
+use super::races::Access;
 use super::{Lane, Machine};
-use crate::arithmetic::{Mark, Value, apply_any};
-use crate::ir::{Atomic, AtomicOp, Op};
+use crate::arithmetic::{Mark, Value, apply};
+use crate::ir::{Atomic, AtomicOp, Op, Pointer};
+use kerf_model::Doubt;
 
-const ATOMIC_COST: usize = 16;
-
-/// A stretch of a workgroup's run between barriers. Later ones are larger, throughout the job.
-pub type Phase = u32;
-
-#[derive(Default)]
-pub struct Clock {
-    latest: Phase,
-    pass: Phase,
-    workgroup: Phase,
-    of_workgroup_memory: Phase,
-    of_buffers: Phase,
-}
-
-impl Clock {
-    /// A phase that no workgroup has, which stands for the whole pass.
-    pub fn pass(&self) -> Phase {
-        self.pass
-    }
-
-    pub fn start_pass(&mut self) {
-        self.barrier(true, true);
-        self.pass = self.latest;
-    }
-
-    pub fn start_workgroup(&mut self) {
-        self.barrier(true, true);
-        self.workgroup = self.latest;
-    }
-
-    pub fn barrier(&mut self, workgroup_memory: bool, buffers: bool) {
-        self.latest = self.latest.saturating_add(1);
-        if workgroup_memory {
-            self.of_workgroup_memory = self.latest;
-        }
-        if buffers {
-            self.of_buffers = self.latest;
-        }
-    }
-}
+const ATOMIC_COST: usize = 32;
 
 // Kinds of access. Writes of one kind commute, but for `REPLACE`.
 const ADD: u8 = 1;
@@ -81,8 +46,9 @@ struct Cell {
 
 impl Cell {
     /// Records an access, and returns the kinds of the earlier ones if it competes with any.
-    fn visit(&mut self, lane: Lane, kinds: u8, phase: Phase, workgroup: Phase, forgotten_before: Phase) -> Option<u8> {
-        if self.phase < forgotten_before {
+    fn visit(&mut self, lane: Lane, kinds: u8, horizon: Horizon) -> Option<u8> {
+        let Horizon { birth, workgroup, barrier: phase } = horizon;
+        if self.phase < birth {
             *self = Self { phase, state: lane, ..Self::default() };
         } else if self.phase < workgroup {
             self.state |= SEVERAL_WORKGROUPS;
@@ -103,7 +69,7 @@ impl Cell {
 #[derive(Default)]
 pub struct Cells {
     pages: Vec<Option<Box<[Cell; Self::PAGE]>>>,
-    /// Whether the program has used what an atomic here returned, in this pass.
+    /// Whether the program has used what an atomic here returned, since the memory's birth.
     pub observed: bool,
 }
 
@@ -136,45 +102,56 @@ impl Machine<'_, '_> {
     #[inline(never)]
     pub(super) fn atomic(&mut self, pc: usize, atomic: &Atomic, lanes: &[Lane]) {
         self.charge(ATOMIC_COST * lanes.len());
+        self.ledger.clock.atomic();
         for &lane in lanes {
-            let old = match self.resolve(atomic.at, atomic.ty.size(), lane) {
-                Ok(spot) => self.exchange(atomic, spot, lane),
-                Err(pointer) if atomic.op == AtomicOp::Load => self.stray_read(pc, pointer, lane),
-                Err(pointer) => {
-                    self.stray_write(pc, pointer, lane);
-                    Value::default()
+            let pointer = self.pointer(atomic.at, lane);
+            let old = match self.resolve(pointer.bits, atomic.ty.size(), lane) {
+                Some(spot) => self.exchange(pc, atomic, (pointer, spot), lane),
+                None if atomic.op == AtomicOp::Load => self.stray_read(pc, Pointer(pointer.bits), lane),
+                None => {
+                    self.stray_write(pc, Pointer(pointer.bits), lane);
+                    Value::UNSPECIFIED
                 }
             };
+            if atomic.op != AtomicOp::Load {
+                self.write_elsewhere(pointer, atomic.at.within, atomic.ty.size(), lane);
+            }
             if let Some(to) = atomic.to {
-                self.set(to, lane, old);
+                self.registers.set(to, lane, old.depending_on(pointer.mark));
             }
         }
     }
 
     /// Does one lane's access and returns the old value.
-    fn exchange(&mut self, atomic: &Atomic, spot: Spot, lane: Lane) -> Value {
-        let (ty, size) = (atomic.ty, atomic.ty.size());
-        let (old, operand) = (self.read(spot, size), self.get(atomic.value, lane));
+    fn exchange(&mut self, pc: usize, atomic: &Atomic, (pointer, spot): (Value, Spot), lane: Lane) -> Value {
+        let (ty, size, kind) = (atomic.ty, atomic.ty.size(), write_kind(atomic.op));
+        let access = Access::new(self.ledger.clock.now, pc, lane).atomic();
+        // A plain store needs nothing of what was there.
+        let is_store = atomic.op == AtomicOp::Exchange && atomic.to.is_none();
+        let old = match is_store {
+            true => self.regions[spot.variable].read(spot.at, size),
+            false => {
+                let stored = self.read(access, spot, size);
+                self.typed(pc, stored, ty, pointer.bits, lane)
+            }
+        };
+        let (operand, rules) = (self.registers.get(atomic.value, lane), &self.program.floats);
         let mut new = match atomic.op {
             AtomicOp::Load => old,
             AtomicOp::Exchange => operand,
             AtomicOp::CompareExchange => {
-                let equal = apply_any(Op::Equal, ty, old, self.get(atomic.expected, lane), old);
-                apply_any(Op::Select, ty, old, operand, equal)
+                let equal = apply(rules, Op::Equal, ty, old, self.registers.get(atomic.expected, lane), old);
+                apply(rules, Op::Select, ty, old, operand, equal)
             }
-            AtomicOp::Update(op) => apply_any(op, ty, old, operand, old),
+            AtomicOp::Update(op) => apply(rules, op, ty, old, operand, old),
         };
         let (clock, region) = (&self.ledger.clock, &mut self.regions[spot.variable]);
-        let (phase, forgotten_before) = if region.is_buffer() {
-            (clock.of_buffers, clock.pass)
-        } else {
-            (clock.of_workgroup_memory, clock.workgroup)
-        };
-        let kind = write_kind(atomic.op);
+        let (horizon, pass) = (clock.horizon(region.kind == Kind::Buffer), clock.pass);
+        let phase = horizon.barrier;
         let kinds = kind | if atomic.to.is_some() { OBSERVE } else { 0 };
         region.cells.observed |= atomic.to.is_some();
         let cell = region.cells.at(spot.at);
-        let rivals = cell.visit(lane, kinds, phase, clock.workgroup, forgotten_before);
+        let rivals = cell.visit(lane, kinds, horizon);
         if new.bits < old.bits {
             cell.state |= HAS_FALLEN;
         }
@@ -184,33 +161,32 @@ impl Machine<'_, '_> {
             let clashes = match atomic.op {
                 AtomicOp::Exchange => new.bits != old.bits || cell.state & HAS_COMPARED != 0,
                 AtomicOp::CompareExchange => true,
-                _ => ty.is_float(),
+                _ => ty.is_float() && kind == ADD,
             };
             if writes.count_ones() > 1 || (earlier & kind != 0 && clashes) {
                 cell.state |= DISORDERED;
             }
-            new.mark = new.mark.join(if earlier & !OBSERVE != 0 { old.mark } else { Mark::EXACT });
+            if is_store && earlier & !OBSERVE != 0 && old.mark != new.mark {
+                new = new.depending_on(old.mark);
+            }
             if cell.state & DISORDERED != 0 {
-                new.mark = new.mark.join(Mark::ATOMIC_ORDER);
+                new = new.depending_on(Mark::Open(Doubt::AtomicOrder));
             }
             if writes != 0 && (earlier | kinds) & OBSERVE != 0 {
-                let only_rises = writes == ADD && cell.state & HAS_FALLEN == 0 && new.mark.is_certain();
-                let contest = if cell.state & SEVERAL_WORKGROUPS != 0 { clock.pass } else { phase };
+                let only_rises =
+                    writes == ADD && !ty.is_float() && cell.state & HAS_FALLEN == 0 && new.mark.is_certain();
+                let contest = if cell.state & SEVERAL_WORKGROUPS != 0 { pass } else { phase };
                 self.ledger.hindsight.learn_contest((spot.variable, spot.at, contest), only_rises.then_some(new.bits));
             }
         }
         if atomic.op == AtomicOp::CompareExchange {
             cell.state |= HAS_COMPARED;
         }
-        let pass = clock.pass;
         if kind != 0 {
-            self.write(spot, size, new);
-            self.write_elsewhere(spot, lane);
+            self.write(access, spot, size, new);
         }
         match atomic.to {
-            Some(_) => {
-                Value { mark: self.ledger.hindsight.judge((spot.variable, spot.at, phase), pass, old.mark), ..old }
-            }
+            Some(_) => self.ledger.hindsight.judge((spot.variable, spot.at, phase), pass, ty, old),
             None => old,
         }
     }

@@ -1,12 +1,14 @@
 //! Undefined behaviour that the machine meets, with one report for each place in the source.
 
-use super::{Lane, Machine};
+use super::pointers::Spot;
+use super::races::Access;
+use super::{Lane, Machine, coordinates};
 use crate::arithmetic::{Mark, Value};
-use crate::ir::Pointer;
+use crate::ir::{Pointer, Register, VariableId};
 use kerf_model::{Diagnostic, Span};
 use std::collections::HashMap;
 
-/// What makes a value that was read out of bounds matter.
+/// What makes the value of an undefined read matter.
 #[derive(Clone, Copy)]
 pub enum Use {
     Output,
@@ -15,10 +17,33 @@ pub enum Use {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
+pub enum Race {
+    /// A read and a write.
     Read,
-    Write,
+    /// A read, and a write that cannot change what it gets.
+    SameValue,
+    Writes,
+    SameWrites,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    StrayRead,
+    UnwrittenRead,
+    StrayWrite,
     Barrier,
+    Forbidden,
+    /// With the place of the other access.
+    Race(Race, Span),
+}
+
+/// When and where a finding was first met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    pub pass: usize,
+    pub workgroup: u64,
+    pub lane: Lane,
+    pub pc: usize,
 }
 
 struct Finding {
@@ -27,6 +52,17 @@ struct Finding {
     /// What the first invocation to do it did.
     event: String,
     used: Option<Use>,
+    fault: Fault,
+}
+
+/// What it takes to find the inputs behind a finding.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub moment: Moment,
+    /// How far the run had got.
+    pub steps: u64,
+    /// Whether it takes several workgroups.
+    pub spans_workgroups: bool,
 }
 
 #[derive(Default)]
@@ -35,83 +71,167 @@ pub struct Findings {
     places: HashMap<(Kind, Span), u32>,
 }
 
+impl Finding {
+    fn is_undefined(&self) -> bool {
+        match self.kind {
+            Kind::StrayRead | Kind::UnwrittenRead | Kind::Race(Race::Read, _) => self.used.is_some(),
+            Kind::Race(Race::SameValue | Race::SameWrites, _) => false,
+            _ => true,
+        }
+    }
+
+    fn diagnostic(&self, source: &str) -> Diagnostic {
+        let other = if let Kind::Race(_, other) = self.kind { Some(other) } else { None };
+        let place = other.map_or(String::new(), |other| format!(" on line {}", other.line(source)));
+        let consequence = match (self.kind, self.used) {
+            (_, Some(Use::Output)) => "; a value read here reaches an output",
+            (_, Some(Use::Address)) => "; a value read here reaches an address",
+            (_, Some(Use::Branch)) => "; a value read here reaches a branch",
+            (Kind::Race(Race::SameValue, _), _) => "; the write does not change the value",
+            (Kind::Race(Race::SameWrites, _), _) => "; both write the same value",
+            _ if self.is_undefined() => "",
+            _ => "; no use of the value was seen",
+        };
+        let message = format!("{}{place}{consequence}", self.event);
+        let diagnostic = if self.is_undefined() { Diagnostic::error(message) } else { Diagnostic::warning(message) };
+        Diagnostic { other, ..diagnostic.at(self.span) }
+    }
+}
+
 impl Findings {
-    #[cold]
-    pub fn used(&mut self, mark: Mark, how: Use) {
-        if let Some(read) = mark.poisoned_by() {
+    #[inline(always)]
+    pub fn used(&mut self, mark: &Mark, how: Use) {
+        if let Mark::Poison(read) = *mark {
             self.list[read as usize].used.get_or_insert(how);
         }
     }
 
-    /// What is undefined, and what is only worth a warning.
-    pub fn into_diagnostics(self) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
-        let (mut undefined, mut warnings) = (Vec::new(), Vec::new());
-        for Finding { kind, span, event, used } in self.list {
-            let reached = used.map(|how| match how {
-                Use::Output => "an output",
-                Use::Address => "an address",
-                Use::Branch => "a branch",
-            });
-            match (kind, reached) {
-                (Kind::Read, None) => {
-                    warnings.push(Diagnostic::warning(format!("{event}; no use of the value was seen")).at(span))
-                }
-                (_, Some(sink)) => {
-                    undefined.push(Diagnostic::error(format!("{event}; a value read here reaches {sink}")).at(span))
-                }
-                (_, None) => undefined.push(Diagnostic::error(event).at(span)),
-            }
-        }
-        (undefined, warnings)
+    pub fn first_fault(&self) -> Option<Fault> {
+        self.list.iter().find(|finding| finding.is_undefined()).map(|finding| finding.fault)
+    }
+
+    /// Either what is undefined, or what is only worth a warning.
+    pub fn diagnostics(&self, undefined: bool, source: &str) -> Vec<Diagnostic> {
+        // A race of different values says all that one of equal values between the same places would.
+        let is_outdone = |Finding { kind, span, .. }: &Finding| match *kind {
+            Kind::Race(Race::SameValue, other) => self.places.contains_key(&(Kind::Race(Race::Read, other), *span)),
+            Kind::Race(Race::SameWrites, other) => self.places.contains_key(&(Kind::Race(Race::Writes, other), *span)),
+            _ => false,
+        };
+        let chosen = self.list.iter().filter(|finding| finding.is_undefined() == undefined && !is_outdone(finding));
+        chosen.take(MOST_DIAGNOSTICS).map(|finding| finding.diagnostic(source)).collect()
     }
 }
 
+/// Of each severity. Finding a line takes a pass over the source.
+const MOST_DIAGNOSTICS: usize = 100;
+
 impl Machine<'_, '_> {
-    fn report(&mut self, kind: Kind, pc: usize, event: impl FnOnce(&Self) -> String) -> u32 {
-        self.charge(16);
-        let span = self.program.spans[pc];
+    fn moment(&self, pc: usize, lane: Lane) -> Fault {
+        let moment = Moment { pass: self.pass, workgroup: self.workgroup, lane, pc };
+        Fault { moment, steps: (self.ledger.budget - self.ledger.steps_left) as u64, spans_workgroups: false }
+    }
+
+    /// Gives the poison that stands for the finding.
+    fn report(&mut self, kind: Kind, fault: Fault, event: impl FnOnce(&Self) -> String) -> Mark {
+        self.charge(32);
+        let span = self.program.spans[fault.moment.pc];
         if let Some(&known) = self.ledger.findings.places.get(&(kind, span)) {
-            return known;
+            return Mark::Poison(known);
         }
         let event = event(self);
         let Findings { list, places } = &mut self.ledger.findings;
         places.insert((kind, span), list.len() as u32);
-        list.push(Finding { kind, span, event, used: None });
-        list.len() as u32 - 1
+        list.push(Finding { kind, span, event, used: None, fault });
+        Mark::Poison(list.len() as u32 - 1)
     }
 
-    fn invocation(&self, lane: Lane) -> String {
-        let ([x, y, z], [column, row, layer]) = (self.local_id(lane), self.workgroup);
+    fn invocation_of(&self, workgroup: u64, lane: Lane) -> String {
+        let [x, y, z] = coordinates(lane.into(), self.program.workgroup_size);
+        let [column, row, layer] = coordinates(workgroup, self.workgroups);
         format!("invocation ({x}, {y}, {z}) of workgroup ({column}, {row}, {layer})")
     }
 
-    fn stray(&self, access: &str, pointer: Pointer, lane: Lane) -> String {
-        let name = &self.program.variables[pointer.variable()].name;
-        let place = match pointer.stray_index() {
-            Some(index) => format!("index {index}"),
-            None => format!("byte {}", pointer.offset().unwrap_or_default()),
-        };
-        format!("out-of-bounds {access} {name} at {place}, by {}", self.invocation(lane))
+    fn invocation(&self, lane: Lane) -> String {
+        self.invocation_of(self.workgroup, lane)
+    }
+
+    fn stray(&mut self, kind: Kind, pc: usize, pointer: Pointer, lane: Lane) -> Mark {
+        let variable = self.program.variables.get(pointer.variable());
+        self.report(kind, self.moment(pc, lane), |machine| {
+            let (access, of) = if kind == Kind::StrayRead { ("read", "of") } else { ("write", "to") };
+            let invocation = machine.invocation(lane);
+            let Some(variable) = variable else {
+                return format!("{access} through a pointer to nothing, by {invocation}");
+            };
+            let place = if pointer.offset().is_some() { "byte" } else { "index" };
+            format!("out-of-bounds {access} {of} {} at {place} {}, by {invocation}", variable.name, pointer.position())
+        })
     }
 
     /// Gives a zero that remembers where it came from.
     #[cold]
     pub(super) fn stray_read(&mut self, pc: usize, pointer: Pointer, lane: Lane) -> Value {
-        let read = self.report(Kind::Read, pc, |machine| machine.stray("read of", pointer, lane));
-        Value { bits: 0, mark: Mark::poison(read) }
+        Value { bits: 0, mark: self.stray(Kind::StrayRead, pc, pointer, lane) }
     }
 
     #[cold]
     pub(super) fn stray_write(&mut self, pc: usize, pointer: Pointer, lane: Lane) {
-        self.report(Kind::Write, pc, |machine| machine.stray("write to", pointer, lane));
+        self.stray(Kind::StrayWrite, pc, pointer, lane);
+    }
+
+    #[cold]
+    pub(super) fn unwritten_read(&mut self, pc: usize, variable: VariableId, lane: Lane) -> Value {
+        let mark = self.report(Kind::UnwrittenRead, self.moment(pc, lane), |machine| {
+            format!(
+                "uninitialised read of {}, by {}",
+                machine.program.variables[variable].name,
+                machine.invocation(lane)
+            )
+        });
+        Value { bits: 0, mark }
+    }
+
+    /// `own` is the read, if there is one. The other's workgroup is given if it has not started yet.
+    #[cold]
+    pub(super) fn race(&mut self, race: Race, spot: Spot, own: Access, (other, known): (Access, Option<u64>)) -> Mark {
+        let workgroup_of = |access: Access| self.ledger.clock.workgroup_at(access.phase()) as u64;
+        let (ours, theirs) = (workgroup_of(own), known.unwrap_or_else(|| workgroup_of(other)));
+        let now = self.moment(own.pc(), own.lane());
+        let fault = Fault { moment: Moment { workgroup: ours, ..now.moment }, spans_workgroups: ours != theirs, ..now };
+        let poison = self.report(Kind::Race(race, self.program.spans[other.pc()]), fault, |machine| {
+            format!(
+                "data race on {} at byte {}: {} {} it here, and {} writes it",
+                machine.program.variables[spot.variable].name,
+                spot.at,
+                machine.invocation_of(ours, own.lane()),
+                if matches!(race, Race::Read | Race::SameValue) { "reads" } else { "writes" },
+                machine.invocation_of(theirs, other.lane()),
+            )
+        });
+        if race == Race::Read { poison } else { Mark::Exact }
     }
 
     #[cold]
     pub(super) fn divergent_barrier(&mut self, pc: usize, arrived: &[Lane]) {
-        self.report(Kind::Barrier, pc, |machine| {
+        self.report(Kind::Barrier, self.moment(pc, arrived[0]), |machine| {
             let absent = (0..machine.width as Lane).find(|lane| !arrived.contains(lane)).unwrap_or_default();
             let (count, width) = (arrived.len(), machine.width);
             format!("only {count} of {width} invocations reach this barrier; {} does not", machine.invocation(absent))
         });
+    }
+
+    pub(super) fn forbid(&mut self, pc: usize, condition: Register, what: &str, lanes: &[Lane]) {
+        for &lane in lanes {
+            // An undefined read gives zero here, which must not pass for the kernel's own divisor.
+            if self.registers.bits(condition)[usize::from(lane)] != 0
+                && !matches!(
+                    self.registers.get(condition, lane).mark,
+                    Mark::Poison(_) | Mark::Open(kerf_model::Doubt::Unspecified)
+                )
+            {
+                self.report(Kind::Forbidden, self.moment(pc, lane), |it| format!("{what}, by {}", it.invocation(lane)));
+            }
+        }
     }
 }

@@ -1,155 +1,95 @@
 //! Runs programs: one workgroup after another, and the invocations of a workgroup in lockstep.
 //!
 //! An instruction is decoded once for all invocations (*lanes*) that are at it. Every value and every
-//! word of memory has a [`Mark`](crate::arithmetic::Mark). Marks never change what is computed, so a
-//! job can be run again, step for step the same, knowing what only showed later in the first run.
+//! word of memory has a [`Mark`]. Marks never change which way the run goes, so a job can be run again,
+//! step for step the same, knowing what only showed later in the first run.
 
 mod access;
 mod atomics;
-mod compute;
+mod clock;
 mod findings;
 mod hindsight;
+mod job;
+mod marks;
 mod memory;
+mod pointers;
+mod races;
+mod reach;
+mod recorder;
+mod registers;
 mod schedule;
+mod smears;
+mod subgroups;
 mod sway;
 
-use crate::arithmetic::Value;
-use crate::ir::{Home, Preset, Program, Register};
-use crate::limits;
-use atomics::Clock;
+pub use findings::Moment;
+pub use job::{Dispatch, Halt, Report, Run};
+pub use recorder::{Keep, Recorder, Segment, Step};
+
+use crate::arithmetic::{Mark, Value};
+use crate::ir::{Home, Instruction, Preset, Program, Register};
+use clock::Clock;
 use findings::Findings;
 use hindsight::Hindsight;
-use kerf_model::{Buffer, Contents, Diagnostic, Space, Span};
-use memory::Region;
-
-pub struct Dispatch<'a> {
-    pub program: &'a Program,
-    pub workgroups: [u32; 3],
-}
-
-pub enum Halt {
-    OutOfSteps(Span),
-    /// The job is past a limit, or does not fit the program.
-    Refused(String),
-}
-
-pub struct Report {
-    pub outputs: Result<Vec<Contents>, Halt>,
-    pub undefined: Vec<Diagnostic>,
-    pub warnings: Vec<Diagnostic>,
-}
+use memory::{Kind, Region};
 
 /// An invocation's index in its workgroup.
-type Lane = u16;
+pub type Lane = u16;
 
 /// What lasts from one pass to the next.
 struct Ledger<'a> {
+    budget: i64,
     steps_left: i64,
     clock: Clock,
     findings: Findings,
     hindsight: &'a mut Hindsight,
+    recorder: Option<&'a mut Recorder>,
 }
 
 /// The state of one pass.
 struct Machine<'a, 'job> {
     program: &'a Program,
+    pass: usize,
     workgroups: [u32; 3],
-    workgroup: [u32; 3],
+    /// The current one's place in the order in which they run.
+    workgroup: u64,
     /// The number of lanes.
     width: usize,
-    /// All lanes of register 0, then all lanes of register 1, and so on.
-    registers: Vec<Value>,
-    /// One for each variable.
+    subgroup_size: u32,
+    grain: usize,
+    registers: registers::Registers,
+    /// One for each variable, as is `is_written`, which tells whether any instruction can write it.
     regions: Vec<Region<'job>>,
-    extents: access::Extents,
+    is_written: Vec<bool>,
     sways: sway::Sways,
     queue: schedule::Queue,
     ledger: Ledger<'a>,
 }
 
-pub fn execute(dispatches: &[Dispatch], buffers: &[Buffer], step_budget: u64) -> Report {
-    let mut hindsight = Hindsight::default();
-    loop {
-        let report = attempt(dispatches, buffers, step_budget, &mut hindsight);
-        if report.outputs.is_err() || !hindsight.asks_for_another_run() {
-            return report;
-        }
-    }
-}
-
-fn attempt(dispatches: &[Dispatch], buffers: &[Buffer], step_budget: u64, hindsight: &mut Hindsight) -> Report {
-    let grain = dispatches.first().map_or(1, |dispatch| dispatch.program.grain);
-    let mut memory: Vec<_> = buffers.iter().map(|buffer| Region::buffer(&buffer.bytes, grain)).collect();
-    let steps_left = step_budget.try_into().unwrap_or(i64::MAX);
-    let mut ledger = Ledger { steps_left, clock: Clock::default(), findings: Findings::default(), hindsight };
-    let mut result = Ok(());
-    for dispatch in dispatches {
-        let bindings = match check_size(dispatch).and_then(|()| bind(dispatch.program, buffers)) {
-            Ok(bindings) => bindings,
-            Err(why) => {
-                result = Err(Halt::Refused(why));
-                break;
-            }
-        };
-        let mut machine = Machine::new(dispatch, ledger);
-        bindings
-            .iter()
-            .for_each(|&(variable, buffer)| std::mem::swap(&mut machine.regions[variable], &mut memory[buffer]));
-        result = machine.run_pass();
-        bindings
-            .iter()
-            .for_each(|&(variable, buffer)| std::mem::swap(&mut machine.regions[variable], &mut memory[buffer]));
-        ledger = machine.ledger;
-        if result.is_err() {
-            break;
-        }
-    }
-    let outputs = buffers.iter().zip(memory).filter(|(buffer, _)| buffer.space == Space::ReadWrite);
-    let outputs = result.map(|()| outputs.map(|(buffer, region)| region.into_contents(&buffer.name)).collect());
-    let (undefined, warnings) = ledger.findings.into_diagnostics();
-    Report { outputs, undefined, warnings }
-}
-
-fn check_size(Dispatch { program, workgroups }: &Dispatch) -> Result<(), String> {
-    let product = |sizes: &[u32; 3]| sizes.iter().fold(1u64, |product, &size| product.saturating_mul(size.into()));
-    let width = product(&program.workgroup_size);
-    limits::WORKGROUP_INVOCATIONS.check(width)?;
-    kerf_model::limits::INVOCATIONS.check(product(workgroups).saturating_mul(width))?;
-    let copies = |home: &Home| match home {
-        Home::Private => width,
-        Home::Workgroup { .. } | Home::Table(_) => 1,
-        Home::Buffer(_) | Home::AnyOf(_) => 0,
-    };
-    let bytes: u64 = program.variables.iter().map(|variable| variable.size as u64 * copies(&variable.home)).sum();
-    let marks = bytes / program.grain as u64 * size_of::<crate::arithmetic::Mark>() as u64;
-    limits::WORKGROUP_STATE.check(bytes + marks + program.registers as u64 * width * size_of::<Value>() as u64)
-}
-
-/// Pairs each buffer variable with the job's buffer.
-fn bind(program: &Program, buffers: &[Buffer]) -> Result<Vec<(usize, usize)>, String> {
-    let mut bindings = Vec::new();
-    for (id, variable) in program.variables.iter().enumerate() {
-        let Home::Buffer(name) = &variable.home else { continue };
-        match buffers.iter().position(|buffer| buffer.name == *name) {
-            Some(buffer) if buffers[buffer].bytes.len() >= variable.size => bindings.push((id, buffer)),
-            Some(_) => return Err(format!("the buffer `{name}` must have at least {} bytes", variable.size)),
-            None => return Err(format!("the job has no buffer `{name}`")),
-        }
-    }
-    Ok(bindings)
+/// The id that has this index in a grid, with x running fastest.
+pub fn coordinates(index: u64, [columns, rows, _]: [u32; 3]) -> [u32; 3] {
+    let (columns, rows) = (u64::from(columns), u64::from(rows));
+    [index % columns, index / columns % rows, index / columns / rows].map(|id| id as u32)
 }
 
 impl<'a> Machine<'a, '_> {
-    fn new(&Dispatch { program, workgroups }: &Dispatch<'a>, ledger: Ledger<'a>) -> Self {
-        let width = program.workgroup_size.iter().product::<u32>() as usize;
+    fn new(run: &Run<'a>, pass: usize, ledger: Ledger<'a>) -> Self {
+        let Dispatch { program, workgroups, .. } = run.dispatches[pass];
+        let (width, grain) = (program.workgroup_size.iter().product::<u32>() as usize, run.grain());
+        let mut is_written = vec![false; program.variables.len()];
+        let written = program.behind(program.code.iter().filter_map(Instruction::written_variable));
+        written.into_iter().for_each(|variable| is_written[variable] = true);
         Self {
             program,
+            pass,
             workgroups,
-            workgroup: [0; 3],
+            workgroup: 0,
             width,
-            registers: vec![Value::default(); program.registers * width],
-            regions: program.variables.iter().map(|variable| Region::new(variable, width, program.grain)).collect(),
-            extents: access::Extents::default(),
+            subgroup_size: run.subgroup_size,
+            grain,
+            registers: registers::Registers::new(program.registers, width),
+            regions: program.variables.iter().map(|variable| Region::new(variable, width, grain)).collect(),
+            is_written,
             sways: sway::Sways::new(width),
             queue: schedule::Queue::default(),
             ledger,
@@ -158,64 +98,76 @@ impl<'a> Machine<'a, '_> {
 
     fn run_pass(&mut self) -> Result<(), Halt> {
         let program = self.program;
-        self.charge(self.registers.len() + self.regions.iter().map(Region::upkeep).sum::<usize>());
+        let upkeep: usize = self.regions.iter().map(Region::upkeep).sum();
+        self.charge(program.registers * self.width + program.code.len() + upkeep);
         program.presets.iter().for_each(|&(register, preset)| self.fill(register, preset));
         let moving: Vec<_> =
             program.presets.iter().filter(|(_, preset)| matches!(preset, Preset::WorkgroupId(_))).collect();
-        let shared: Vec<_> = (0..self.regions.len())
-            .filter(|&id| matches!(program.variables[id].home, Home::Workgroup { .. }))
-            .collect();
+        let of_kind = |kind| (0..self.regions.len()).filter(|&id| self.regions[id].kind == kind).collect::<Vec<_>>();
+        let (buffers, own) = (of_kind(Kind::Buffer), of_kind(Kind::Workgroup));
+        let count = self.workgroups.iter().map(|&count| u64::from(count)).product::<u64>();
         self.ledger.clock.start_pass();
-        let [columns, rows, layers] = self.workgroups.map(u64::from);
-        for index in 0..(columns * rows).saturating_mul(layers) {
-            self.workgroup = [index % columns, index / columns % rows, index / columns / rows].map(|id| id as u32);
+        buffers.iter().for_each(|&variable| self.start_sharing(variable, count > 1 || self.width > 1));
+        for workgroup in 0..count {
+            self.workgroup = workgroup;
             moving.iter().for_each(|&&(register, preset)| self.fill(register, preset));
-            for &variable in &shared {
-                self.regions[variable].clear(0);
-                self.charge_bytes(program.variables[variable].size);
-            }
             self.ledger.clock.start_workgroup();
-            self.run_workgroup()?;
+            for &variable in &own {
+                self.regions[variable]
+                    .clear(0, matches!(program.variables[variable].home, Home::Workgroup { zeroed: true }));
+                self.charge_bytes(program.variables[variable].size);
+                self.start_sharing(variable, self.width > 1);
+            }
+            buffers.iter().chain(&own).for_each(|&variable| self.regions[variable].shadow.start_workgroup());
+            self.charge(buffers.len());
+            let result = self.run_workgroup();
+            self.end_recording();
+            result?;
+            own.iter().for_each(|&variable| self.end_sharing(variable));
         }
-        self.regions.iter_mut().for_each(Region::end_pass);
+        buffers.iter().for_each(|&variable| self.end_sharing(variable));
         Ok(())
     }
 
+    fn start_sharing(&mut self, variable: usize, has_several_users: bool) {
+        let region = &mut self.regions[variable];
+        let birth = self.ledger.clock.horizon(region.kind == Kind::Buffer).birth;
+        region.shadow.watch(has_several_users && self.is_written[variable], region.size.div_ceil(self.grain));
+        (region.smears, region.shadow.has_foreseen) = self.ledger.hindsight.foresee(variable, birth);
+    }
+
+    fn end_sharing(&mut self, variable: usize) {
+        let region = &mut self.regions[variable];
+        // Only an atomic may read what another invocation is yet to write.
+        if std::mem::take(&mut region.cells.observed) {
+            let birth = self.ledger.clock.horizon(region.kind == Kind::Buffer).birth;
+            self.ledger.hindsight.learn_smears(variable, birth, &region.smears);
+        }
+        region.dry_smears();
+    }
+
     fn fill(&mut self, register: Register, preset: Preset) {
-        let lanes = 0..self.width as Lane;
-        let value = match preset {
-            Preset::LocalId(axis) => {
-                return lanes.for_each(|lane| self.set(register, lane, Value::exact(self.local_id(lane)[axis].into())));
-            }
-            Preset::LocalIndex => return lanes.for_each(|lane| self.set(register, lane, Value::exact(lane.into()))),
-            Preset::Constant(value) => value,
-            Preset::Unwritten
-            | Preset::SubgroupSize
-            | Preset::SubgroupLane
-            | Preset::SubgroupId
-            | Preset::SubgroupCount => Value::exact(0),
-            Preset::Length { buffer, offset, stride } => {
-                Value::exact((self.regions[buffer].size() as u64).saturating_sub(offset.into()) / u64::from(stride))
-            }
-            Preset::WorkgroupId(axis) => Value::exact(self.workgroup[axis].into()),
-            Preset::WorkgroupCount(axis) => Value::exact(self.workgroups[axis].into()),
-        };
-        self.registers[register.0 as usize * self.width..][..self.width].fill(value);
-    }
-
-    fn local_id(&self, lane: Lane) -> [u32; 3] {
-        let ([columns, rows, _], index) = (self.program.workgroup_size, u32::from(lane));
-        [index % columns, index / columns % rows, index / columns / rows]
-    }
-
-    #[inline(always)]
-    fn get(&self, register: Register, lane: Lane) -> Value {
-        self.registers[register.0 as usize * self.width + usize::from(lane)]
-    }
-
-    #[inline(always)]
-    fn set(&mut self, register: Register, lane: Lane, value: Value) {
-        self.registers[register.0 as usize * self.width + usize::from(lane)] = value;
+        let (size, layout) = (self.subgroup_size, self.subgroup_layout());
+        let workgroup = coordinates(self.workgroup, self.workgroups);
+        for lane in 0..self.width as u32 {
+            let exact = |number: u32| Value::exact(number.into());
+            let value = match preset {
+                Preset::Constant(value) => value,
+                Preset::Unwritten => Value { bits: 0, mark: Mark::Unwritten },
+                Preset::Length { buffer, offset, stride } => {
+                    Value::exact((self.regions[buffer].size as u64).saturating_sub(offset.into()) / u64::from(stride))
+                }
+                Preset::LocalId(axis) => exact(coordinates(lane.into(), self.program.workgroup_size)[axis]),
+                Preset::LocalIndex => exact(lane),
+                Preset::WorkgroupId(axis) => exact(workgroup[axis]),
+                Preset::WorkgroupCount(axis) => exact(self.workgroups[axis]),
+                Preset::SubgroupSize => exact(size),
+                Preset::SubgroupLane => exact(lane % size).depending_on(layout),
+                Preset::SubgroupId => exact(lane / size).depending_on(layout),
+                Preset::SubgroupCount => exact((self.width as u32).div_ceil(size)).depending_on(layout),
+            };
+            self.registers.set(register, lane as Lane, value);
+        }
     }
 
     /// Work is charged roughly by the time that it takes, so that the budget bounds the wait.

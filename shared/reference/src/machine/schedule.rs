@@ -4,7 +4,7 @@
 //! crew with the lowest address runs first, so one that is ahead waits, and the two merge when they meet.
 
 use super::{Halt, Lane, Machine};
-use crate::ir::{Instruction, Label, Register};
+use crate::ir::{Instruction, Label, Register, Scope};
 
 /// Steps for decoding an instruction, however many lanes run it.
 const DECODE_COST: usize = 4;
@@ -30,6 +30,8 @@ pub struct Queue {
     /// Kept for their allocations.
     spare: Vec<Crew>,
     atomics_run: u32,
+    /// For each lane.
+    pub has_finished: Vec<bool>,
 }
 
 impl Queue {
@@ -60,6 +62,9 @@ impl Machine<'_, '_> {
         let mut crew = self.queue.recruit(self.program.start, &[]);
         crew.lanes.extend(0..self.width as Lane);
         self.queue.enqueue(crew);
+        self.queue.has_finished.clear();
+        self.queue.has_finished.resize(self.width, false);
+        self.sways.start_workgroup();
         loop {
             if let Some(crew) = self.queue.ready.pop() {
                 self.charge(4 * DECODE_COST + crew.callers.len());
@@ -84,9 +89,8 @@ impl Machine<'_, '_> {
             if crew.lanes.len() != self.width {
                 self.divergent_barrier(crew.pc - 1, &crew.lanes);
             }
-            if let Instruction::Barrier(_, crate::ir::Memories { workgroup, buffers }) = self.program.code[crew.pc - 1]
-            {
-                self.ledger.clock.barrier(workgroup, buffers);
+            if let Instruction::Barrier(_, memories) = self.program.code[crew.pc - 1] {
+                self.ledger.clock.barrier(memories);
             }
         }
         self.queue.ready = crews;
@@ -101,35 +105,47 @@ impl Machine<'_, '_> {
             if self.ledger.steps_left < 0 {
                 return Err(Halt::OutOfSteps(program.spans[pc]));
             }
-            crew.pc += 1;
             let instruction = &program.code[pc];
+            if matches!(instruction, Instruction::Subgroup(_) | Instruction::Barrier(Scope::Subgroup, _))
+                && self.waits_for_subgroup(lanes)
+            {
+                self.queue.yielded.push(crew);
+                return Ok(());
+            }
+            if self.ledger.recorder.is_some() {
+                self.record(pc, crew.callers.len(), lanes);
+            }
+            crew.pc += 1;
             match *instruction {
                 Instruction::Compute { op, ty, to, operands } => self.compute(op, ty, to, operands, lanes),
-                Instruction::Move { to, from } => self.copy_register(to, from, lanes),
+                Instruction::Move { to, from } => self.registers.copy(to, from, lanes),
+                Instruction::Recall { to, from, variable } => self.recall(pc, to, from, variable, lanes),
+                Instruction::Offset { to, base, index, ty, stride } => self.offset(to, base, index, ty, stride, lanes),
                 Instruction::Point { to, at } => self.point(to, at, lanes),
                 Instruction::Index(ref step) => self.index(step, lanes),
                 Instruction::Load { ty, to, at } => self.load(pc, ty, to, at, lanes),
                 Instruction::Store { ty, at, value } => self.store(pc, ty, at, value, lanes),
                 Instruction::Copy { to, from, bytes } => self.copy(pc, to, from, bytes as usize, lanes),
-                Instruction::Zero(variable) => lanes.iter().for_each(|&lane| {
-                    self.regions[variable].clear(lane);
+                Instruction::Zero(variable) | Instruction::Forget(variable) => lanes.iter().for_each(|&lane| {
+                    self.regions[variable].clear(lane, matches!(instruction, Instruction::Zero(_)));
                     self.charge_bytes(program.variables[variable].size);
                 }),
                 Instruction::Atomic(ref atomic) => {
                     self.atomic(pc, atomic, lanes);
                     self.queue.atomics_run += 1;
                 }
-                Instruction::Barrier { .. } => {
+                Instruction::Fence(memories) => {
+                    self.charge(4 * DECODE_COST);
+                    self.ledger.clock.fence(memories);
+                }
+                Instruction::Subgroup(ref subgroup) => self.subgroup(subgroup, lanes),
+                Instruction::Forbid { condition, what } => self.forbid(pc, condition, what, lanes),
+                Instruction::Observe(_) => {}
+                Instruction::Barrier(Scope::Subgroup, _) => self.subgroup_barrier(lanes),
+                Instruction::Barrier(Scope::Workgroup, _) => {
                     self.queue.at_barrier.push(crew);
                     return Ok(());
                 }
-                Instruction::Recall { to, from, .. } => self.copy_register(to, from, lanes),
-                Instruction::Offset { .. }
-                | Instruction::Forget(_)
-                | Instruction::Fence(_)
-                | Instruction::Subgroup(_)
-                | Instruction::Forbid { .. }
-                | Instruction::Observe(_) => {}
                 Instruction::Call(function) => {
                     crew.callers.push(crew.pc);
                     crew.pc = program.address(function);
@@ -147,6 +163,7 @@ impl Machine<'_, '_> {
                         if self.sways.any_pending() {
                             self.settle(pc, None, &crew.lanes);
                         }
+                        crew.lanes.iter().for_each(|&lane| self.queue.has_finished[usize::from(lane)] = true);
                         self.queue.spare.push(crew);
                         return Ok(());
                     }
@@ -170,19 +187,25 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// Whether lanes of the same subgroups have only stepped aside, and may yet come here too.
+    fn waits_for_subgroup(&self, lanes: &[Lane]) -> bool {
+        let mut absent = self.queue.yielded.iter().flat_map(|crew| &crew.lanes).map(|&lane| self.subgroup_of(lane));
+        absent.any(|subgroup| lanes.iter().any(|&lane| self.subgroup_of(lane) == subgroup))
+    }
+
     /// Sends each lane to the target for its value. `crew` keeps those that go where its first lane goes.
     #[inline(always)]
     fn branch(&mut self, crew: &mut Crew, selector: Register, target: impl Fn(u64) -> Label) {
         let (pc, depth) = (crew.pc - 1, crew.callers.len());
-        let first = self.get(selector, crew.lanes[0]).bits;
-        let mut unanimous = true;
-        for &lane in &crew.lanes {
-            let value = self.get(selector, lane);
-            unanimous &= value.bits == first;
-            if !value.mark.is_certain() {
-                self.sway(pc, value.mark, depth, lane);
-            }
+        if !self.registers.is_plain(selector) {
+            crew.lanes.iter().for_each(|&lane| self.sway(pc, self.registers.get(selector, lane).mark, depth, lane));
         }
+        let bits = self.registers.bits(selector);
+        let first = bits[usize::from(crew.lanes[0])];
+        let unanimous = match crew.lanes.len() == bits.len() {
+            true => bits.iter().fold(0, |differences, bits| differences | (bits ^ first)) == 0,
+            false => crew.lanes.iter().all(|&lane| bits[usize::from(lane)] == first),
+        };
         crew.pc = self.program.address(target(first));
         if unanimous {
             return;
@@ -192,7 +215,7 @@ impl Machine<'_, '_> {
         self.split(&mut crew.lanes, &mut leaving.lanes, selector, &target);
         while let Some(&lane) = leaving.lanes.first() {
             let mut rest = self.queue.recruit(0, &crew.callers);
-            leaving.pc = self.program.address(target(self.get(selector, lane).bits));
+            leaving.pc = self.program.address(target(self.registers.bits(selector)[usize::from(lane)]));
             self.split(&mut leaving.lanes, &mut rest.lanes, selector, &target);
             if self.sways.any_pending() {
                 self.settle(leaving.pc, Some(depth), &leaving.lanes);
@@ -212,13 +235,14 @@ impl Machine<'_, '_> {
         target: &impl Fn(u64) -> Label,
     ) {
         self.charge(DECODE_COST + lanes.len());
-        let own = target(self.get(selector, lanes[0]).bits);
+        let bits = self.registers.bits(selector);
+        let own = target(bits[usize::from(lanes[0])]);
         others.resize(lanes.len(), 0);
         let mut kept = 0;
         for index in 0..lanes.len() {
             let lane = lanes[index];
             (lanes[kept], others[index - kept]) = (lane, lane);
-            kept += usize::from(target(self.get(selector, lane).bits) == own);
+            kept += usize::from(target(bits[usize::from(lane)]) == own);
         }
         others.truncate(lanes.len() - kept);
         lanes.truncate(kept);

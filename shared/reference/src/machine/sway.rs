@@ -5,20 +5,19 @@
 //! registers and variables when the lane gets to the join.
 
 use super::findings::Use;
+use super::reach::{Write, possible_writes};
 use super::{Lane, Machine};
-use crate::arithmetic::{Mark, Value};
-use crate::ir::{Home, Instruction, Program, Register, VariableId};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::arithmetic::Mark;
+use crate::ir::{Home, Instruction, Program, RETURN, Register, VariableId};
+use kerf_model::Doubt;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-/// The join of code that can return.
-const RETURN: usize = usize::MAX;
-
 #[derive(Default)]
-struct Sway {
-    join: usize,
+pub struct Sway {
+    pub join: usize,
     registers: BTreeSet<Register>,
-    private: Vec<VariableId>,
+    pub private: Vec<VariableId>,
     shared: Vec<VariableId>,
 }
 
@@ -26,7 +25,7 @@ struct Sway {
 struct Pending {
     sway: Rc<Sway>,
     call_depth: usize,
-    mark: Mark,
+    why: Doubt,
 }
 
 pub struct Sways {
@@ -34,11 +33,23 @@ pub struct Sways {
     /// The outermost sway that each lane is in. It covers any that starts inside it.
     pending: Vec<Option<Pending>>,
     lanes_pending: usize,
+    /// For each lane that has finished in a sway, and so may not have on another target.
+    departures: Vec<Option<Doubt>>,
 }
 
 impl Sways {
     pub fn new(width: usize) -> Self {
-        Self { by_branch: HashMap::new(), pending: vec![None; width], lanes_pending: 0 }
+        Self { by_branch: HashMap::new(), pending: vec![None; width], lanes_pending: 0, departures: vec![None; width] }
+    }
+
+    pub fn start_workgroup(&mut self) {
+        self.departures.fill(None);
+    }
+
+    /// How sure it is that the lane is where it is.
+    pub fn presence(&self, lane: usize) -> Mark {
+        let why = self.pending[lane].as_ref().map(|pending| pending.why);
+        why.or(self.departures[lane]).map_or(Mark::Exact, Mark::Open)
     }
 
     pub fn any_pending(&self) -> bool {
@@ -46,30 +57,11 @@ impl Sways {
     }
 }
 
-/// The instructions from `start` to the end of its block.
-fn block(program: &Program, start: usize) -> &[Instruction] {
-    let rest = &program.code[start..];
-    &rest[..=rest.iter().position(Instruction::ends_block).expect("every block has an end")]
-}
-
 /// Also returns how many instructions it looked at.
 fn survey(program: &Program, branch: usize) -> (Sway, usize) {
-    let next = |end: &Instruction| match end {
-        Instruction::Return => vec![RETURN],
-        _ => end.successors().into_iter().map(|label| program.address(label)).collect(),
-    };
-    // Once one block is the only way out of all that has been seen, every path passes it.
-    let mut frontier: BTreeSet<usize> = next(&program.code[branch]).into_iter().collect();
-    let mut seen = HashSet::new();
-    let mut own = Vec::new();
-    while frontier.len() > 1 {
-        let start = frontier.pop_first().unwrap_or(RETURN);
-        seen.insert(start);
-        let code = block(program, start);
-        frontier.extend(next(&code[code.len() - 1]).into_iter().filter(|start| !seen.contains(start)));
-        own.extend(code);
-    }
-    let mut sway = Sway { join: frontier.pop_first().unwrap_or(RETURN), ..Sway::default() };
+    let (join, mut seen) = program.join_of(branch);
+    let own: Vec<_> = seen.iter().flat_map(|&start| program.block(start)).collect();
+    let mut sway = Sway { join, ..Sway::default() };
     sway.registers = own.iter().filter_map(|instruction| instruction.written_register()).collect();
 
     let callee = |instruction: &Instruction| match instruction {
@@ -81,33 +73,24 @@ fn survey(program: &Program, branch: usize) -> (Sway, usize) {
     let mut called: Vec<_> = own.into_iter().filter_map(callee).collect();
     while let Some(start) = called.pop() {
         if start != RETURN && seen.insert(start) {
-            let code = block(program, start);
+            let code = program.block(start);
             work += code.len();
             written.extend(code.iter().filter_map(Instruction::written_variable));
-            called.extend(code.iter().filter_map(callee).chain(next(&code[code.len() - 1])));
+            sway.registers.extend(code.iter().filter_map(Instruction::written_register));
+            called.extend(code.iter().filter_map(callee).chain(program.after(&code[code.len() - 1])));
         }
     }
-    let mut listed = HashSet::new();
-    while let Some(variable) = written.pop() {
-        match &program.variables[variable].home {
-            _ if !listed.insert(variable) => {}
-            Home::AnyOf(variables) => written.extend(variables),
-            Home::Private => sway.private.push(variable),
-            _ => sway.shared.push(variable),
-        }
-    }
+    let is_private = |&variable: &VariableId| matches!(program.variables[variable].home, Home::Private);
+    (sway.private, sway.shared) = program.behind(written).into_iter().partition(is_private);
     (sway, work)
 }
 
 impl Machine<'_, '_> {
-    /// Called for a lane whose condition at the branch `pc` is not certain.
+    /// Starts a sway if the lane's condition at the branch `pc` is not certain.
     #[inline(never)]
     pub(super) fn sway(&mut self, pc: usize, condition: Mark, call_depth: usize, lane: Lane) {
-        self.ledger.findings.used(condition, Use::Branch);
-        let mark = Mark::from_byte(condition.to_byte());
-        if mark.is_certain() || self.sways.pending[usize::from(lane)].is_some() {
-            return;
-        }
+        self.ledger.findings.used(&condition, Use::Branch);
+        let (Some(why), None) = (condition.doubt(), &self.sways.pending[usize::from(lane)]) else { return };
         let mut work = 0;
         let sway = Rc::clone(self.sways.by_branch.entry(pc).or_insert_with(|| {
             let (sway, instructions) = survey(self.program, pc);
@@ -115,9 +98,29 @@ impl Machine<'_, '_> {
             Rc::new(sway)
         }));
         self.charge(16 + 64 * work);
-        sway.shared.iter().for_each(|&variable| self.may_write(variable, 0..usize::MAX, mark, lane));
-        self.sways.pending[usize::from(lane)] = Some(Pending { sway, call_depth, mark });
+        self.smear(pc, &sway, why, lane);
+        self.sways.pending[usize::from(lane)] = Some(Pending { sway, call_depth, why });
         self.sways.lanes_pending += 1;
+    }
+
+    fn smear(&mut self, branch: usize, sway: &Sway, why: Doubt, lane: Lane) {
+        let is_lost = |&variable: &VariableId| {
+            let region = &self.regions[variable];
+            region.smears.covering(0..region.size).is_some()
+        };
+        if sway.shared.iter().all(is_lost) {
+            return;
+        }
+        let (writes, work) = possible_writes(self, branch, sway, why, lane);
+        self.charge(16 * work);
+        let Some(writes) = writes else {
+            return sway.shared.iter().for_each(|&variable| self.may_write(variable, 0..usize::MAX, why, lane));
+        };
+        for Write { pointer, within, size } in writes {
+            if !matches!(self.program.variables[within].home, Home::Private) {
+                self.may_write_through(pointer, within, size, why, lane);
+            }
+        }
     }
 
     /// Ends the sways that these lanes leave by going to `pc`. A lane that has finished has no call depth.
@@ -130,19 +133,19 @@ impl Machine<'_, '_> {
             })
         };
         for &lane in lanes {
-            let Some(Pending { sway, mark, .. }) = self.sways.pending[usize::from(lane)].take_if(is_over) else {
+            let Some(Pending { sway, why, .. }) = self.sways.pending[usize::from(lane)].take_if(is_over) else {
                 continue;
             };
             self.sways.lanes_pending -= 1;
             if call_depth.is_none() {
+                self.sways.departures[usize::from(lane)] = Some(why);
                 continue;
             }
             self.charge(2 * sway.registers.len());
             for &register in &sway.registers {
-                let value = self.get(register, lane);
-                self.set(register, lane, Value { mark: value.mark.join(mark), ..value });
+                self.registers.set(register, lane, self.registers.get(register, lane).depending_on(Mark::Open(why)));
             }
-            sway.private.iter().for_each(|&variable| self.may_write(variable, 0..usize::MAX, mark, lane));
+            sway.private.iter().for_each(|&variable| self.may_write(variable, 0..usize::MAX, why, lane));
         }
     }
 }

@@ -41,7 +41,7 @@ fn abstract_result(op: Op, ty: Scalar, a: Value, b: Value) -> Option<Value> {
         // Compilers divide these on the host, where a quotient that needs no rounding is exact.
         (Op::Divide, Scalar::F64) => {
             let (x, y) = (f64::from_bits(a.bits), f64::from_bits(b.bits));
-            (libm::fma(x / y, y, -x) == 0.0).then(|| Format::of(ty).round(x / y, mark))
+            (libm::fma(x / y, y, -x) == 0.0).then(|| Value { bits: (x / y).to_bits(), mark })
         }
         _ => None,
     }

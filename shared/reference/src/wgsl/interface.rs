@@ -4,7 +4,7 @@ use super::tree::{Declares, EntryPoint, Module, Stage};
 use super::types::{Prim, Space, Ty, Types};
 use crate::error::{Result, within};
 use crate::limits;
-use kerf_model::{Entry, Interface, Member, Override, Resource, Scalar, Type};
+use kerf_model::{Entry, Interface, Member, Override, Resource, Scalar, TextureAccess, Type};
 
 pub fn describe(module: &Module) -> Result<Interface> {
     let mut interface = Interface::default();
@@ -12,7 +12,12 @@ pub fn describe(module: &Module) -> Result<Interface> {
     let mut resource_of = vec![None; module.globals.len()];
     for index in in_source_order(module.globals.len(), |index| module.globals[index].span.start) {
         let global = &module.globals[index];
+        let texture = global.view.store.texture_type();
         let space = match global.view.space {
+            _ if let Some(texture) = texture => match texture.access {
+                TextureAccess::Sampled | TextureAccess::Read => kerf_model::Space::ReadOnly,
+                TextureAccess::Write | TextureAccess::ReadWrite => kerf_model::Space::ReadWrite,
+            },
             Space::Uniform => kerf_model::Space::Uniform,
             Space::Immediate => kerf_model::Space::Immediate,
             Space::Storage if global.view.writable => kerf_model::Space::ReadWrite,
@@ -23,15 +28,9 @@ pub fn describe(module: &Module) -> Result<Interface> {
         members += facts.members.saturating_add(facts.depth.into());
         within(limits::BUFFER_MEMBERS, members, global.span)?;
         resource_of[index] = Some(interface.resources.len());
-        let (slot, ty) = (global.slot.unwrap_or_default(), host_type(&module.types, global.view.store));
-        interface.resources.push(Resource {
-            name: global.name.clone(),
-            span: global.span,
-            slot,
-            space,
-            ty,
-            texture: None,
-        });
+        let slot = global.slot.unwrap_or_default();
+        let ty = texture.map_or_else(|| host_type(&module.types, global.view.store), |it| Type::Scalar(it.channel));
+        interface.resources.push(Resource { name: global.name.clone(), span: global.span, slot, space, ty, texture });
     }
     let mut override_of = vec![0; module.overrides.len()];
     for index in in_source_order(module.overrides.len(), |index| module.overrides[index].span.start) {
@@ -73,8 +72,11 @@ fn describe_entry(module: &Module, point: &EntryPoint, resource_of: &[Option<usi
     let mut handles = Vec::new();
     for declaration in module.reached_from(point) {
         entry.may_vary |= declaration.may_vary;
+        entry.uses_subgroups |= declaration.uses_subgroups;
         match declaration.declares {
-            Declares::Global(index) if module.globals[index].view.space == Space::Handle => {
+            Declares::Global(index)
+                if module.globals[index].view.space == Space::Handle && resource_of[index].is_none() =>
+            {
                 handles.push(&module.globals[index])
             }
             Declares::Global(index) => entry.resources.extend(resource_of[index]),

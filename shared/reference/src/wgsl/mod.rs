@@ -20,7 +20,7 @@ pub use syntax::check_nesting;
 
 use crate::ReadError;
 use crate::ir::Program;
-use kerf_model::{Constant, Diagnostic, Interface};
+use kerf_model::{Constant, Diagnostic, Interface, Job};
 use pipeline::Pipeline;
 
 /// A valid WGSL module, but for its [breaches](Kernel::breaches).
@@ -63,7 +63,7 @@ impl Kernel {
         }
     }
 
-    pub(crate) fn program(&self, entry: &str, constants: &[Constant]) -> Result<Program, ReadError> {
-        lower::lower(&Pipeline::new(&self.module, entry, constants)?)
+    pub(crate) fn program(&self, entry: &str, job: &Job, is_observed: bool) -> Result<Program, ReadError> {
+        lower::lower(&Pipeline::new(&self.module, entry, &job.constants)?, &job.buffers, is_observed)
     }
 }

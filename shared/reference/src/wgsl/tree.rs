@@ -7,7 +7,7 @@
 use super::types::{Ty, Types, View};
 use crate::arithmetic::Value;
 use crate::expand::Operation;
-use crate::ir::AtomicOp;
+use crate::ir::{AtomicOp, Op, Preset, SubgroupOp};
 use kerf_model::{Diagnostic, Slot, Span};
 use std::ops::{Index, Range};
 use std::sync::Arc;
@@ -92,12 +92,33 @@ pub enum Kind {
     Length,
     /// A pointer into a `buffer`, by an offset and perhaps a size.
     BufferView,
-    /// A built-in function that is checked but cannot be run.
+    /// A built-in function that reaches beyond the invocation's own values and memory.
     Foreign {
+        meaning: Foreign,
         uniform_control: bool,
         uniform_result: bool,
         uniform_last_argument: bool,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Foreign {
+    /// With the argument, if the function's name gives it.
+    Subgroup(SubgroupOp, Option<u32>),
+    SubgroupBarrier,
+    Texture(TextureFunction),
+    /// It is checked, but an entry point that reaches it is not run.
+    Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextureFunction {
+    Dimensions,
+    Layers,
+    Levels,
+    Load,
+    Store,
+    Atomic(Op),
 }
 
 #[derive(Debug)]
@@ -239,6 +260,7 @@ pub struct Declaration {
     /// Override-expressions that must be positive, each a multiple of the number beside it.
     pub sizes: Vec<(ExprId, u32)>,
     pub may_vary: bool,
+    pub uses_subgroups: bool,
     /// The first thing in it that the machine cannot run.
     pub foreign: Option<(String, Span)>,
     /// For each stage, the first thing in it that the stage forbids.
@@ -273,7 +295,7 @@ pub struct EntryPoint {
 }
 
 /// The built-in values of a compute shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Input {
     LocalId,
     LocalIndex,
@@ -282,7 +304,7 @@ pub enum Input {
     WorkgroupId,
     WorkgroupIndex,
     WorkgroupCount,
-    Subgroup { uniform: bool },
+    Subgroup { preset: Preset, uniform: bool },
 }
 
 /// The attributes that make a parameter, result or member part of a stage's interface.

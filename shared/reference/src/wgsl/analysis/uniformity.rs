@@ -102,7 +102,7 @@ impl<'a> Walk<'a> {
 
     fn summarise(mut self, inputs: &[Vec<Option<Input>>]) -> Result<Summary> {
         let is_uniform = |input: &Option<Input>| {
-            matches!(input, Some(Input::WorkgroupId | Input::WorkgroupCount | Input::Subgroup { uniform: true }))
+            matches!(input, Some(Input::WorkgroupId | Input::WorkgroupCount | Input::Subgroup { uniform: true, .. }))
         };
         for parameter in (0..inputs.len()).filter(|&parameter| !inputs[parameter].iter().all(is_uniform)) {
             self.graph.link(value_source(parameter), NEVER_UNIFORM);
@@ -331,7 +331,7 @@ impl<'a> Walk<'a> {
                 self.required.push((operands[0], expr.span));
                 return control;
             }
-            Kind::Foreign { uniform_control, uniform_result, uniform_last_argument } => {
+            Kind::Foreign { uniform_control, uniform_result, uniform_last_argument, .. } => {
                 let last = operands[operands.len() - 1];
                 let needs = [uniform_control.then_some(control), uniform_last_argument.then_some(last)];
                 self.required.extend(needs.into_iter().flatten().map(|node| (node, expr.span)));

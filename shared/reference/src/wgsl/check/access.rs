@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::error::{Result, reject};
 use crate::expand::Operation;
-use crate::wgsl::tree::{ExprId, Kind, Root, Time};
+use crate::wgsl::tree::{ExprId, Foreign, Kind, Root, Time};
 use crate::wgsl::types::{Ty, View};
 use kerf_model::Span;
 
@@ -62,7 +62,12 @@ impl Checker<'_> {
         }
         let whole = self.module.types.value_type(self.ty(base));
         if let Ty::Bindings(id) = whole {
-            let kind = Kind::Foreign { uniform_control: false, uniform_result: true, uniform_last_argument: false };
+            let kind = Kind::Foreign {
+                meaning: Foreign::Unsupported,
+                uniform_control: false,
+                uniform_result: true,
+                uniform_last_argument: false,
+            };
             return Ok(self.push(kind, &[base, index], self.module.types[id].element, span, Time::Run));
         }
         let Some((element, ..)) = self.module.types.elements(whole) else {

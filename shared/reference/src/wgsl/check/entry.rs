@@ -2,6 +2,7 @@
 
 use super::{Checker, attributes};
 use crate::error::{Result, reject, within};
+use crate::ir::Preset;
 use crate::limits;
 use crate::wgsl::syntax::span_of;
 use crate::wgsl::tree::{Declares, EntryPoint, ExprId, Input, Io, Module, Stage, Time};
@@ -36,12 +37,15 @@ pub const BUILTINS: &[Builtin] = &[
     compute("workgroup_id", 3, Input::WorkgroupId),
     compute("workgroup_index", 1, Input::WorkgroupIndex),
     compute("num_workgroups", 3, Input::WorkgroupCount),
-    compute("subgroup_id", 1, Input::Subgroup { uniform: false }),
-    compute("num_subgroups", 1, Input::Subgroup { uniform: true }),
-    Builtin { input_of: &[Compute, Fragment], ..compute("subgroup_size", 1, Input::Subgroup { uniform: true }) },
+    compute("subgroup_id", 1, Input::Subgroup { preset: Preset::SubgroupId, uniform: false }),
+    compute("num_subgroups", 1, Input::Subgroup { preset: Preset::SubgroupCount, uniform: true }),
     Builtin {
         input_of: &[Compute, Fragment],
-        ..compute("subgroup_invocation_id", 1, Input::Subgroup { uniform: false })
+        ..compute("subgroup_size", 1, Input::Subgroup { preset: Preset::SubgroupSize, uniform: true })
+    },
+    Builtin {
+        input_of: &[Compute, Fragment],
+        ..compute("subgroup_invocation_id", 1, Input::Subgroup { preset: Preset::SubgroupLane, uniform: false })
     },
     graphics("vertex_index", Ty::U32, &[Vertex], &[]),
     graphics("instance_index", Ty::U32, &[Vertex], &[]),
@@ -160,7 +164,8 @@ impl Checker<'_> {
                 reject!(span, "`{}` is an {direction} twice", builtin.name);
             }
             if let Some(Input::Subgroup { .. }) = builtin.input {
-                self.cannot_run(&format!("subgroups (`{}`)", builtin.name), span);
+                self.declaration.uses_subgroups = true;
+                self.declaration.may_vary = true;
             }
             return Ok(builtin.input.filter(|_| side.stage == Compute));
         }

@@ -1,7 +1,7 @@
 //! Walks an expression, and checks its literals and names.
 
 use super::{Checker, Item};
-use crate::arithmetic::{Format, Mark, Value};
+use crate::arithmetic::{Floats, Format, Value};
 use crate::error::{Result, reject};
 use crate::wgsl::syntax::span_of;
 use crate::wgsl::tree::{ExprId, Kind, Time};
@@ -102,12 +102,13 @@ impl Checker<'_> {
         // A compiler may round a decimal either way. A hexadecimal float is exact, and does not parse here.
         let written = self.source[span.range()].strip_suffix(['f', 'h']).and_then(|digits| digits.parse::<f64>().ok());
         self.check_in_range(written.unwrap_or(0.0), prim.scalar(), span);
-        let mark = if written.is_some_and(|written| written != prim.scalar().to_f64(bits)) {
-            Mark::ROUNDING
-        } else {
-            Mark::EXACT
+        let value = match written {
+            Some(written) if written != prim.scalar().to_f64(bits) => {
+                Value { bits, ..Floats::literal(prim.scalar(), written) }
+            }
+            _ => Value::exact(bits),
         };
-        Ok(self.number(prim, Value { bits, mark }, span))
+        Ok(self.number(prim, value, span))
     }
 
     fn identifier(&mut self, identifier: &TypeExpression, start: usize) -> Result<ExprId> {
@@ -134,7 +135,9 @@ impl Checker<'_> {
             Some(Item::Global(index)) => {
                 let view = self.module.globals[index].view;
                 let ty = if view.store.is_handle() {
-                    self.cannot_run(&format!("textures and samplers (`{name}`)"), span);
+                    if view.store.texture_type().is_none() {
+                        self.cannot_run(&format!("`{}` (`{name}`)", self.name(view.store)), span);
+                    }
                     view.store
                 } else {
                     Ty::Reference(self.module.types.view(view))

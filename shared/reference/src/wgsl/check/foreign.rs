@@ -1,9 +1,10 @@
-//! Subgroup, quad and derivative functions, which are checked but cannot be run.
+//! Subgroup, quad and derivative functions.
 
 use super::Checker;
 use super::builtins::{Family, Gives, Parameter, Shape, Signature, uniform};
 use crate::error::{Result, reject};
-use crate::wgsl::tree::{ExprId, Kind, Stage, Time};
+use crate::ir::{Op, Scan, SubgroupOp};
+use crate::wgsl::tree::{ExprId, Foreign, Kind, Stage, Time};
 use crate::wgsl::types::{Prim, Ty};
 use kerf_model::Span;
 
@@ -21,6 +22,38 @@ fn subgroup_signature(name: &str) -> Option<Signature> {
         (Some("ShuffleUp" | "ShuffleDown" | "ShuffleXor"), _) => with(&[Parameter::T, Parameter::U32]),
         _ => return None,
     })
+}
+
+/// For a name that has a signature.
+fn subgroup_meaning(name: &str) -> Foreign {
+    let stem = name.trim_start_matches("subgroup");
+    let scans = [("Exclusive", Scan::Exclusive), ("Inclusive", Scan::Inclusive)];
+    let scan = scans.into_iter().find_map(|(prefix, scan)| Some((stem.strip_prefix(prefix)?, scan)));
+    let (stem, scan) = scan.unwrap_or((stem, Scan::All));
+    let fold = |op| SubgroupOp::Fold { op, scan, cluster: 0 };
+    let swap = |mask| Foreign::Subgroup(SubgroupOp::ShuffleXor, Some(mask));
+    let op = match stem {
+        "Barrier" => return Foreign::SubgroupBarrier,
+        "quadSwapX" => return swap(1),
+        "quadSwapY" => return swap(2),
+        "quadSwapDiagonal" => return swap(3),
+        "quadBroadcast" => SubgroupOp::QuadBroadcast,
+        "Add" => fold(Op::Add),
+        "Mul" => fold(Op::Multiply),
+        "Min" => fold(Op::Min),
+        "Max" => fold(Op::Max),
+        "And" | "All" => fold(Op::And),
+        "Or" | "Any" => fold(Op::Or),
+        "Xor" => fold(Op::Xor),
+        "Elect" => SubgroupOp::Elect,
+        "Ballot" => SubgroupOp::Ballot(0),
+        "BroadcastFirst" => SubgroupOp::BroadcastFirst,
+        "ShuffleXor" => SubgroupOp::ShuffleXor,
+        "ShuffleUp" => SubgroupOp::ShuffleUp,
+        "ShuffleDown" => SubgroupOp::ShuffleDown,
+        _ => SubgroupOp::Shuffle,
+    };
+    Foreign::Subgroup(op, None)
 }
 
 fn is_derivative(name: &str) -> bool {
@@ -54,11 +87,12 @@ impl Checker<'_> {
         }
         self.require_enabled("subgroups", name, span)?;
         self.only_in(&[Stage::Compute, Stage::Fragment], &format!("`{name}`"), span);
-        self.cannot_run(&format!("subgroups (`{name}`)"), span);
+        self.declaration.uses_subgroups = true;
         self.declaration.may_vary = true;
         let uniform_control = !self.filters.excuses_subgroups;
         let is_relative = matches!(name, "subgroupShuffleUp" | "subgroupShuffleDown" | "subgroupShuffleXor");
         let kind = Kind::Foreign {
+            meaning: subgroup_meaning(name),
             uniform_control,
             uniform_result: false,
             uniform_last_argument: uniform_control && is_relative,
@@ -70,6 +104,7 @@ impl Checker<'_> {
     pub(super) fn derivative(&mut self, name: &str, span: Span) -> Kind {
         self.only_in(&[Stage::Fragment], &format!("`{name}`"), span);
         Kind::Foreign {
+            meaning: Foreign::Unsupported,
             uniform_control: !self.filters.excuses_derivatives,
             uniform_result: false,
             uniform_last_argument: false,

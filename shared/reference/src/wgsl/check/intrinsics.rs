@@ -34,7 +34,7 @@ impl Checker<'_> {
         let view = if let [only] = *args { types.view_of(self.ty(only)) } else { None };
         let checked = match name {
             "workgroupBarrier" | "storageBarrier" | "textureBarrier" => args.is_empty().then(|| {
-                (Kind::Barrier { workgroup: name == "workgroupBarrier", buffers: name == "storageBarrier" }, Ty::Void)
+                (Kind::Barrier { workgroup: name == "workgroupBarrier", buffers: name != "workgroupBarrier" }, Ty::Void)
             }),
             "workgroupUniformLoad" => {
                 view.filter(|view| view.space == Space::Workgroup).and_then(|view| match view.store {

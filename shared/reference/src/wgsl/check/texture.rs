@@ -1,8 +1,9 @@
-//! Texture functions, which are checked but cannot be run. Their many overloads all follow from the texture's type.
+//! Texture functions. Their many overloads all follow from the texture's type.
 
 use super::Checker;
 use crate::error::{Result, reject};
-use crate::wgsl::tree::{ExprId, Kind, Time};
+use crate::ir::Op;
+use crate::wgsl::tree::{ExprId, Foreign, Kind, TextureFunction, Time};
 use crate::wgsl::types::{Dimension, Prim, Texels, Texture, Ty};
 use kerf_model::Span;
 
@@ -100,6 +101,24 @@ fn filtered(function: &str, texture: Texture) -> Option<Overload> {
     })
 }
 
+/// The functions that do not filter.
+fn runnable(function: &str) -> Option<TextureFunction> {
+    Some(match function {
+        "Dimensions" => TextureFunction::Dimensions,
+        "NumLayers" => TextureFunction::Layers,
+        "NumLevels" => TextureFunction::Levels,
+        "Load" => TextureFunction::Load,
+        "Store" => TextureFunction::Store,
+        "AtomicMin" => TextureFunction::Atomic(Op::Min),
+        "AtomicMax" => TextureFunction::Atomic(Op::Max),
+        "AtomicAdd" => TextureFunction::Atomic(Op::Add),
+        "AtomicAnd" => TextureFunction::Atomic(Op::And),
+        "AtomicOr" => TextureFunction::Atomic(Op::Or),
+        "AtomicXor" => TextureFunction::Atomic(Op::Xor),
+        _ => return None,
+    })
+}
+
 impl Checker<'_> {
     pub(super) fn texture_builtin(&mut self, name: &str, args: &[ExprId], span: Span) -> Result<Option<ExprId>> {
         let Some(function) = name.strip_prefix("texture").filter(|rest| FUNCTIONS.contains(rest)) else {
@@ -126,12 +145,16 @@ impl Checker<'_> {
             self.breach(span, format!("`{name}` is an extension of naga, not of WGSL"));
         }
         self.declaration.may_vary = true;
+        let meaning = runnable(function).map_or(Foreign::Unsupported, Foreign::Texture);
+        if let Foreign::Unsupported = meaning {
+            self.cannot_run(&format!("filtering and multisampling (`{name}`)"), span);
+        }
         let kind = if matches!(function, "Sample" | "SampleBias" | "SampleCompare") {
             self.derivative(name, span)
         } else {
             let can_change = function == "Load"
                 && texture.is_some_and(|texture| matches!(texture.texels, Texels::Storage { writable: true, .. }));
-            Kind::Foreign { uniform_control: false, uniform_result: !can_change, uniform_last_argument: false }
+            Kind::Foreign { meaning, uniform_control: false, uniform_result: !can_change, uniform_last_argument: false }
         };
         Ok(Some(self.push(kind, &args, result, span, Time::Run)))
     }

@@ -57,7 +57,7 @@ impl Lowering<'_> {
                 let id = self.input(Input::GlobalId);
                 vec![self.linear(&id, grid)]
             }
-            Input::Subgroup { .. } => unreachable!("an entry point with subgroups is refused before it is lowered"),
+            Input::Subgroup { preset, .. } => vec![self.code.preset(preset)],
         }
     }
 

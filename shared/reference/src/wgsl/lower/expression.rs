@@ -31,9 +31,22 @@ impl Lowering<'_> {
                     self.combine(expr, operands)
                 }
             };
+            self.observe(expr, &first);
             self.check_size()?;
         }
         Ok(first)
+    }
+
+    /// Shows a trace the values that lie in registers.
+    #[inline(never)]
+    fn observe(&mut self, expr: &Expr, value: &Operand) {
+        if let (true, Operand::Registers(registers)) = (self.code.is_observed, value)
+            && (self.types.view_of(expr.ty).is_none() && expr.ty != Ty::Void && !expr.ty.is_handle())
+        {
+            self.code.span = expr.span;
+            let types = self.types.numbers(expr.ty).into_iter().map(|(_, prim)| prim.scalar());
+            self.code.observe(registers.iter().copied().zip(types));
+        }
     }
 
     fn short_circuit(&mut self, left: &Operand, decisive: bool, right: ExprId) -> Result<Operand> {
@@ -61,6 +74,8 @@ impl Lowering<'_> {
         let first_type = expr.args.first().map_or(Ty::Void, |&arg| self.module[arg].ty);
         let (whole, is_place) = (self.types.value_type(first_type), matches!(first_type, Ty::Reference(_)));
         match expr.kind {
+            Kind::Global(index) if expr.ty.is_handle() => self.texture(index),
+            Kind::Foreign { meaning, .. } => self.foreign(meaning, expr, &operands),
             Kind::Global(index) => Operand::Memory(self.globals[&index]),
             Kind::Local(local) => self.locals[local].clone(),
             Kind::Load if let Operand::Memory(place) = operands[0] => self.load(place.at, expr.ty),
@@ -117,7 +132,7 @@ impl Lowering<'_> {
                 let size = operands.get(2).map(|size| size.registers()[0]);
                 Operand::Memory(self.view(operands[0].place(), store, operands[1].registers()[0], size))
             }
-            Kind::Constant(_) | Kind::Override(_) | Kind::ShortCircuit { .. } | Kind::Foreign { .. } => {
+            Kind::Constant(_) | Kind::Override(_) | Kind::ShortCircuit { .. } => {
                 unreachable!("{:?} is dealt with earlier", expr.kind)
             }
         }

@@ -6,6 +6,7 @@
 
 mod entry;
 mod expression;
+mod foreign;
 mod memory;
 mod statement;
 
@@ -17,7 +18,7 @@ use crate::error::{Result, unsupported, within};
 use crate::expand::Scalars;
 use crate::ir::{Address, Builder, Home, Instruction, Label, Op, Preset, Program, Register};
 use crate::limits;
-use kerf_model::Scalar;
+use kerf_model::{Buffer, Scalar};
 use std::collections::HashMap;
 
 const MOST_NUMBERS_IN_REGISTERS: u64 = 64;
@@ -53,6 +54,7 @@ struct Lowering<'a> {
     pipeline: &'a Pipeline<'a>,
     module: &'a Module,
     types: &'a Types,
+    buffers: &'a [Buffer],
     code: Builder,
     globals: HashMap<usize, Place>,
     callees: HashMap<usize, Callee>,
@@ -65,7 +67,7 @@ struct Lowering<'a> {
     exits: Exits,
 }
 
-pub fn lower(pipeline: &Pipeline) -> Result<Program> {
+pub fn lower(pipeline: &Pipeline, buffers: &[Buffer], is_observed: bool) -> Result<Program> {
     let module = pipeline.module;
     let foreign = pipeline.declarations.iter().filter_map(|declaration| declaration.foreign.as_ref());
     if let Some((construct, span)) = foreign.min_by_key(|(_, span)| span.start) {
@@ -75,6 +77,7 @@ pub fn lower(pipeline: &Pipeline) -> Result<Program> {
         pipeline,
         module,
         types: &module.types,
+        buffers,
         code: Builder::default(),
         globals: HashMap::new(),
         callees: HashMap::new(),
@@ -84,6 +87,8 @@ pub fn lower(pipeline: &Pipeline) -> Result<Program> {
         result: Operand::NOTHING,
         exits: Exits::default(),
     };
+    lowering.code.is_observed = is_observed;
+    lowering.code.program.grain = if module.has_f16 { 2 } else { 4 };
     for declaration in &pipeline.declarations {
         match declaration.declares {
             Declares::Global(index) => {
@@ -97,7 +102,6 @@ pub fn lower(pipeline: &Pipeline) -> Result<Program> {
     lowering.start()?;
     let mut program = lowering.code.program;
     program.workgroup_size = pipeline.workgroup_size;
-    program.grain = if module.has_f16 { 2 } else { 4 };
     Ok(program)
 }
 
@@ -145,6 +149,9 @@ impl<'a> Lowering<'a> {
 
     fn global(&mut self, global: &Global) -> Result<Place> {
         let store = global.view.store;
+        if store.is_handle() {
+            return self.declare_texture(global);
+        }
         let (count, stride) = match store {
             Ty::Buffer(size) => (size, 1),
             _ => self.types.elements(store).map_or((Count::Runtime, 0), |(_, count, stride)| (count, stride)),
@@ -172,6 +179,9 @@ impl<'a> Lowering<'a> {
     /// Where a caller leaves an argument, or a function its result. Only the address of a large value is passed.
     fn channel(&mut self, ty: Ty) -> Operand {
         let view = self.types.view_of(ty);
+        if ty.is_handle() {
+            return Operand::Registers(vec![self.code.reserve()]);
+        }
         if view.is_none() && self.fits_registers(ty) {
             return Operand::Registers((0..self.types.facts(ty).numbers).map(|_| self.code.reserve()).collect());
         }

@@ -1,6 +1,7 @@
-//! Texture types. The machine has no textures, but a module that declares them must still be checked.
+//! Texture types.
 
-use super::Prim;
+use super::{Prim, Ty};
+use kerf_model::{TexelFormat, TextureAccess, TextureType};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +92,30 @@ impl Texture {
             Dimension::Two => 2,
             Dimension::Three | Dimension::Cube => 3,
         }
+    }
+}
+
+impl Ty {
+    /// For a texture of a kind that a case can supply.
+    pub fn texture_type(self) -> Option<TextureType> {
+        let Ty::Texture(texture @ Texture { multisampled: false, .. }) = self else { return None };
+        let dimension = match texture.dimension {
+            Dimension::One => kerf_model::Dimension::One,
+            Dimension::Two if texture.arrayed => kerf_model::Dimension::Layers,
+            Dimension::Two => kerf_model::Dimension::Two,
+            Dimension::Three => kerf_model::Dimension::Three,
+            Dimension::Cube => return None,
+        };
+        let (access, format) = match texture.texels {
+            Texels::Sampled(_) => (TextureAccess::Sampled, None),
+            Texels::Storage { format, readable, writable } => {
+                let writes = if readable { TextureAccess::ReadWrite } else { TextureAccess::Write };
+                let format = TexelFormat::named(TEXEL_FORMATS[usize::from(format)])?;
+                (if writable { writes } else { TextureAccess::Read }, Some(format))
+            }
+            Texels::Depth | Texels::External => return None,
+        };
+        Some(TextureType { dimension, access, channel: texture.channel().scalar(), format })
     }
 }
 

@@ -1,0 +1,74 @@
+//! From a job, in any language that has a reader, to what the machine runs.
+
+use crate::error::within;
+use crate::ir::Program;
+use crate::machine::{Dispatch, Run};
+use crate::{ReadError, Settings, limits, read_wgsl};
+use kerf_model::{Diagnostic, Job, Language, Pass, Resource};
+
+pub struct Compiled {
+    programs: Vec<Program>,
+    /// For each pass, an index into `programs`.
+    of_pass: Vec<usize>,
+    /// The types of the job's buffers, as far as the kernel declares them.
+    pub resources: Vec<Resource>,
+}
+
+/// With `is_observed`, the programs also show the value of each expression to a trace.
+pub fn compile(job: &Job, is_observed: bool) -> Result<Compiled, ReadError> {
+    match job.language {
+        Language::Wgsl => {
+            let kernel = read_wgsl(&job.source)?;
+            each_pass(job, kernel.interface().resources.clone(), |pass| kernel.program(&pass.entry, job, is_observed))
+        }
+        other => Err(ReadError::Unsupported(Diagnostic::error(format!("ref does not read {}", other.name())))),
+    }
+}
+
+fn each_pass(
+    job: &Job,
+    resources: Vec<Resource>,
+    lower: impl Fn(&Pass) -> Result<Program, ReadError>,
+) -> Result<Compiled, ReadError> {
+    let mut compiled = Compiled { programs: Vec::new(), of_pass: Vec::new(), resources };
+    let (mut firsts, mut instructions) = (Vec::<&Pass>::new(), 0);
+    for pass in &job.passes {
+        let known = firsts.iter().position(|first| has_same_code(first, pass));
+        compiled.of_pass.push(known.unwrap_or(firsts.len()));
+        if known.is_none() {
+            let program = lower(pass)?;
+            instructions += program.code.len() as u64;
+            within(limits::INSTRUCTIONS, instructions, None)?;
+            compiled.programs.push(program);
+            firsts.push(pass);
+        }
+    }
+    Ok(compiled)
+}
+
+fn has_same_code(a: &Pass, b: &Pass) -> bool {
+    let [a, b] = [a, b].map(|Pass { entry, launch, pipeline, .. }| {
+        (entry, launch, pipeline.as_ref().map(|it| (it.module, &it.bindings, &it.constants)))
+    });
+    a == b
+}
+
+impl Compiled {
+    pub fn program(&self, pass: usize) -> &Program {
+        &self.programs[self.of_pass[pass]]
+    }
+
+    pub fn run<'a>(&'a self, job: &'a Job, settings: &Settings) -> Run<'a> {
+        let dispatch = |(index, pass): (usize, &'a Pass)| Dispatch {
+            program: self.program(index),
+            workgroups: pass.workgroups,
+            transfers: pass.pipeline.as_ref().map_or(&[], |pipeline| &pipeline.transfers),
+        };
+        Run {
+            dispatches: job.passes.iter().enumerate().map(dispatch).collect(),
+            buffers: &job.buffers,
+            step_budget: settings.step_budget,
+            subgroup_size: settings.subgroup_size.clamp(1, 128),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What a report says beside its verdict: what was left out, and what the user can do about it.
+
+use crate::compare::Excuse;
+use crate::evidence::Evidence;
+use crate::judge::join;
+use kerf_model::{Cause, Doubt};
+
+pub fn left_out(evidence: &Evidence) -> Vec<String> {
+    let mut notes = Vec::new();
+    if evidence.bounded_bytes > 0 {
+        notes.push(format!(
+            "{} of the compared bytes may lie anywhere in an interval that ref gives",
+            evidence.bounded_bytes
+        ));
+    }
+    for (doubt, bytes) in &evidence.open_bytes {
+        let remedy = match doubt {
+            Doubt::AtomicOrder => "; `tolerance NAME unordered` compares them in any order",
+            _ if doubt.is_about_floats() => "; a `tolerance` compares them all the same",
+            _ => "",
+        };
+        notes.push(format!("{bytes} bytes are open and left out: they depend on {}{remedy}", doubt.source()));
+    }
+    for (excuse, bytes) in &evidence.undecided_bytes {
+        let why = match excuse {
+            Excuse::Floats => "float rounding may explain them; ref, an `expect` or a `tolerance` decides",
+            Excuse::MayVary => "the kernel uses floats or atomics; an `expect` or ref decides",
+            Excuse::Unordered => "float rounding may explain them, and `unordered` hides where it applies",
+            Excuse::ExpectsTooMuch => "they are not as expected, but the language allows them",
+        };
+        notes.push(format!("{bytes} differing bytes are left open: {why}"));
+    }
+    if evidence.ignored_bytes > 0 {
+        notes.push(format!("{} bytes are ignored, as the case asks", evidence.ignored_bytes));
+    }
+    notes
+}
+
+/// The inputs behind an undefined or empty result, and the directives that set them.
+pub fn inputs_to_set(causes: &[Cause]) -> Option<String> {
+    let describe = |cause: &Cause| match cause {
+        Cause::Value(name) => (format!("`{name}`"), "`buffer`"),
+        Cause::Size(name) => (format!("the length of `{name}`"), "`buffer`"),
+        Cause::Texture(name) => (format!("`{name}`"), "`texture`"),
+        Cause::Dispatch => ("the number of workgroups".into(), "`dispatch`"),
+    };
+    let (parts, mut directives): (Vec<String>, Vec<&str>) = causes.iter().map(describe).unzip();
+    directives.sort_unstable();
+    directives.dedup();
+    let directives = join(directives.into_iter().map(Into::into).collect());
+    (!parts.is_empty()).then(|| format!("this follows from {}; set other inputs with {directives}", join(parts)))
+}
