@@ -4,6 +4,7 @@ mod refusals;
 mod robustness;
 mod scripts;
 mod spelling;
+mod textures;
 mod values;
 mod vulkan;
 
