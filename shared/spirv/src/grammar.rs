@@ -105,6 +105,11 @@ impl Enumeration {
         (self.value(&name) == Some(word)).then_some(name)
     }
 
+    /// Any one of them enables this value, which is not a mask.
+    pub fn capabilities(self, word: u32) -> Vec<spirv::Capability> {
+        (self.operand)(word).map(|operand| operand.required_capabilities()).unwrap_or_default()
+    }
+
     /// The operands that follow this value, or `None` if the grammar lacks it.
     pub fn parameters(self, word: u32) -> Option<Vec<grammar::LogicalOperand>> {
         if !self.is_mask {

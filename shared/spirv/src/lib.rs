@@ -9,6 +9,7 @@
 //! each instruction and that ids are defined, and leaves all other validation to the compilers.
 
 mod assemble;
+mod capabilities;
 mod decode;
 mod disassemble;
 mod exports;

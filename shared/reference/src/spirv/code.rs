@@ -2,6 +2,8 @@
 //!
 //! Every method takes `&self`, so that a formula can be one nested expression.
 
+use super::flow::Lifetimes;
+use super::math::integer;
 use crate::arithmetic::{Value, apply_any};
 use crate::expand::Scalars;
 use crate::ir::{Address, Builder, Home, Instruction, Label, Op, Preset, Program, Register, VariableId};
@@ -45,8 +47,6 @@ pub struct Code {
 #[derive(Default)]
 struct Pool {
     now: usize,
-    /// Whether the current instruction's result is needed in another block.
-    is_lasting: bool,
     expiry: HashMap<Register, usize>,
     due: BinaryHeap<Reverse<(usize, Register)>>,
     free: Vec<Register>,
@@ -85,6 +85,15 @@ impl Code {
         self.builder().variable(name, size, home)
     }
 
+    /// Adds to the variables that a [`Home::AnyOf`] stands for.
+    pub fn include(&self, group: VariableId, member: VariableId) {
+        if let Home::AnyOf(members) = &mut self.builder().program.variables[group].home
+            && members.last() != Some(&member)
+        {
+            members.push(member);
+        }
+    }
+
     pub fn start_of(&self, variable: VariableId) -> Address {
         self.builder().start_of(variable)
     }
@@ -97,7 +106,7 @@ impl Code {
     }
 
     /// Starts on the instruction at `position`.
-    pub fn begin(&self, position: usize, is_lasting: bool) {
+    pub fn begin(&self, position: usize) {
         let pool = &mut *self.pool.borrow_mut();
         while let Some(&Reverse((due, register))) = pool.due.peek().filter(|next| next.0.0 < position) {
             pool.due.pop();
@@ -106,34 +115,29 @@ impl Code {
                 pool.free.push(register);
             }
         }
-        (pool.now, pool.is_lasting) = (position, is_lasting);
+        pool.now = position;
     }
 
     pub fn end_block(&self) {
-        self.begin(usize::MAX, true);
+        self.begin(Lifetimes::FOREVER);
     }
 
     /// Keeps the registers used so far from the functions that follow, which may call this one.
     pub fn end_function(&self) {
-        *self.pool.borrow_mut() = Pool { is_lasting: true, ..Pool::default() };
+        *self.pool.borrow_mut() = Pool::default();
     }
 
     /// Good until the end of the current instruction, or for as long as [`Self::keep`] says.
     pub fn temporary(&self) -> Register {
         let pool = &mut *self.pool.borrow_mut();
-        if pool.is_lasting {
-            return self.reserve();
-        }
         let register = pool.free.pop().unwrap_or_else(|| self.reserve());
         pool.expiry.insert(register, pool.now);
         pool.due.push(Reverse((pool.now, register)));
         register
     }
 
-    pub fn is_temporary(&self, register: Register) -> bool {
-        self.pool.borrow().expiry.contains_key(&register)
-    }
-
+    /// Blocks that were written earlier may use the register too, since none of them lies between a
+    /// value's definition and its use.
     pub fn keep(&self, register: Register, until: usize) {
         let pool = &mut *self.pool.borrow_mut();
         if let Some(expiry) = pool.expiry.get_mut(&register).filter(|expiry| **expiry < until) {
@@ -180,6 +184,28 @@ impl Code {
         }
     }
 
+    /// Moves by a signed number of elements, whatever the index's type says.
+    pub fn offset(&self, base: Address, (ty, index): (Scalar, Number), stride: u32) -> Address {
+        let bytes = index.known().map(|index| integer(ty.size(), true).integer(index) * i128::from(stride));
+        if let Some(near) = bytes.and_then(|bytes| advanced(base, bytes)) {
+            return near;
+        }
+        let index = self.register(index);
+        Address { pointer: self.produce(|to| Instruction::Offset { to, base, index, ty, stride }), offset: 0, ..base }
+    }
+
+    pub fn pointer(&self, at: Address) -> Register {
+        if at.offset == 0 { at.pointer } else { self.produce(|to| Instruction::Point { to, at }) }
+    }
+
+    pub fn load(&self, ty: Scalar, at: Address) -> Number {
+        Number::In(self.produce(|to| Instruction::Load { ty, to, at }))
+    }
+
+    pub fn store(&self, ty: Scalar, at: Address, value: Number) {
+        self.emit(Instruction::Store { ty, at, value: self.register(value) });
+    }
+
     pub fn forbid(&self, condition: Number, what: &'static str) {
         if condition != Number::FALSE {
             self.emit(Instruction::Forbid { condition: self.register(condition), what });
@@ -217,12 +243,19 @@ impl Code {
     }
 }
 
+/// `None` unless that leaves room for the offsets within any type.
+pub fn advanced(at: Address, bytes: i128) -> Option<Address> {
+    let offset = u32::try_from(i128::from(at.offset) + bytes).ok()?;
+    (u64::from(offset) <= crate::limits::TYPE_BYTES.most).then_some(Address { offset, ..at })
+}
+
 /// Floats are left to the machine, which knows how far off they may be.
 fn fold(op: Op, ty: Scalar, [a, b, c]: [Number; 3]) -> Option<Number> {
     let is_integer = |ty: Scalar| !ty.is_float() && ty != Scalar::Bool;
     match (op, a, b, c) {
         (Op::Select, _, _, Number::Known(condition)) => Some(if condition == 0 { a } else { b }),
-        (Op::UnspecifiedIf, _, _, Number::Known(condition)) => Some(if condition == 0 { a } else { Number::Unspecified }),
+        (Op::UnspecifiedIf, _, _, Number::FALSE) => Some(a),
+        (Op::UnspecifiedIf, Number::Known(_) | Number::Unspecified, _, Number::Known(_)) => Some(Number::Unspecified),
         (Op::Convert(to) | Op::Reinterpret(to), ..)
             if to == ty || is_integer(to) && is_integer(ty) && to.size() == ty.size() =>
         {

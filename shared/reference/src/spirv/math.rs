@@ -2,8 +2,9 @@
 
 use super::code::{Code, Number};
 use crate::expand::{Operation, Shape, expand};
-use crate::ir::Op;
-use kerf_model::Scalar;
+use crate::arithmetic::{Format, Value};
+use crate::ir::{Op, Preset};
+use kerf_model::{Doubt, Scalar};
 
 /// How an instruction sees its operands. It, and not their type, says whether an integer has a sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,6 +135,33 @@ impl Math<'_> {
 
     pub fn unspecified_if(self, condition: Number, a: Number) -> Number {
         self.ternary(Op::UnspecifiedIf, a, a, condition)
+    }
+
+    pub fn is_finite(self, a: Number) -> Number {
+        self.untrue(self.either(self.is_nan(a), self.unary(Op::IsInfinite, a)))
+    }
+
+    pub fn bits(self, a: Number) -> Number {
+        self.unary(Op::Reinterpret(self.unsigned().ty), a)
+    }
+
+    pub fn has_sign_bit(self, a: Number) -> Number {
+        self.signed().by(Op::Less, self.bits(a), 0)
+    }
+
+    /// A float that may be either of these, or anything between them.
+    pub fn between(self, a: Number, b: Number) -> Number {
+        self.select(self.code.preset(Preset::Constant(Value::open(0, Doubt::Rounding))), b, a)
+    }
+
+    /// A float with an absolute error.
+    pub fn give_or_take(self, a: Number, error: Number) -> Number {
+        self.between(self.between(a, self.subtract(a, error)), self.add(a, error))
+    }
+
+    /// The distance from 1 to the next float.
+    pub fn epsilon(self) -> f64 {
+        Format::of(self.ty).epsilon()
     }
 
     // These three are on conditions, whatever the type.

@@ -1,24 +1,30 @@
 //! The SPIR-V reader, for Vulkan's Shader model and OpenCL's Kernel model.
 //!
-//! `outline` finds the parts of a module. `lower` checks each instruction as it writes its IR, so
+//! `outline` finds the parts of a module, and `flow` the shape of a function. `lower` checks each instruction as it writes its IR, so
 //! there is one set of type rules: reading a module is lowering all of it with nothing bound.
 //!
 //! Nothing recurses but along a type, whose depth is limited.
 
 mod code;
 mod fault;
+mod flow;
 mod interface;
 mod lower;
 mod math;
 mod outline;
 mod reach;
+mod sections;
 mod texture;
 mod types;
+mod vulkan;
 
 use crate::ReadError;
-use kerf_model::{Constant, Diagnostic, Interface};
+use crate::ir::Program;
+use fault::Effort;
+use kerf_model::{Constant, Diagnostic, Interface, Job, Pass};
+use reach::Reach;
 use kerf_spirv::Module;
-use lower::Lowering;
+use lower::{Lowering, Supply};
 use outline::{Origin, Outline};
 
 /// A module in which the reference found nothing invalid.
@@ -31,10 +37,27 @@ pub struct SpirvKernel {
 /// What the reference does not support is no error here. It is refused when an entry point that reaches it runs.
 pub fn read_spirv(module: &Module) -> Result<SpirvKernel, ReadError> {
     let outline = Outline::new(module, Origin::default())?;
+    sections::check(&outline)?;
     let mut lowering = Lowering::new(&outline, &[], None)?;
+    if !outline.is_kernel {
+        vulkan::check(&outline, &lowering)?;
+    }
     let interface = interface::describe(&outline, &lowering)?;
     lowering.check_functions()?;
     Ok(SpirvKernel { module: module.clone(), interface })
+}
+
+/// What one pass of a SPIR-V job runs.
+pub(crate) fn program(job: &Job, pass: &Pass, is_observed: bool) -> Result<Program, ReadError> {
+    let (index, constants) = pass.pipeline.as_ref().map_or((0, &job.constants), |it| (it.module, &it.constants));
+    let absent = || ReadError::Invalid(Diagnostic::error("the job lacks the module of a pass"));
+    let binary = job.modules.get(index).ok_or_else(absent)?;
+    let module = Module::load(&binary.bytes).map_err(ReadError::Invalid)?;
+    let outline = Outline::new(&module, Origin { source: &job.source, spans: &binary.spans })?;
+    let entry = outline.entry(&pass.entry)?;
+    let reach = Reach::new(&outline, entry, &Effort::default()).map_err(|fault| outline.locate(fault, entry.position))?;
+    let supply = Supply::new(job, pass, entry, reach);
+    Lowering::new(&outline, constants, Some(&supply))?.program(&supply, is_observed)
 }
 
 impl SpirvKernel {

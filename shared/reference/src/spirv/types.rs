@@ -67,6 +67,8 @@ pub struct Type {
     pub filled: u32,
     /// Whether there can be a value of it.
     pub is_sized: bool,
+    /// Whether any of its numbers is a pointer or an image.
+    pub has_pointers: bool,
     depth: u32,
 }
 
@@ -95,7 +97,7 @@ impl Types {
     pub const NONE: Ty = Ty(0);
 
     pub fn new(is_kernel: bool) -> Self {
-        let none = Type { id: 0, kind: Kind::Void, size: 0, align: 1, numbers: 0, filled: 0, is_sized: false, depth: 0 };
+        let none = Type { id: 0, kind: Kind::Void, size: 0, align: 1, numbers: 0, filled: 0, is_sized: false, has_pointers: false, depth: 0 };
         Self { all: vec![none], is_kernel }
     }
 
@@ -132,7 +134,12 @@ impl Types {
         within(kerf_model::limits::NESTING, depth.into())?;
         within(limits::TYPE_BYTES, size.max(filled))?;
         let (size, numbers, filled) = (size as u32, numbers as usize, filled as u32);
-        self.all.push(Type { id, kind, size, align, numbers, filled, is_sized, depth });
+        let has_pointers = match &kind {
+            Kind::Array(array) => self[array.element].has_pointers,
+            Kind::Struct(members) => members.iter().any(|member| self[member.ty].has_pointers),
+            other => matches!(other, Kind::Pointer { .. } | Kind::Image(_)),
+        };
+        self.all.push(Type { id, kind, size, align, numbers, filled, is_sized, has_pointers, depth });
         Ok(Ty(self.all.len() - 1))
     }
 
@@ -197,18 +204,25 @@ impl Types {
     /// The offset and type of each number of a value.
     pub fn leaves(&self, ty: Ty) -> Vec<(u32, Scalar)> {
         let mut leaves = Vec::with_capacity(self[ty].numbers);
-        self.gather(ty, 0, &mut leaves);
+        let scalar = |kind: &Kind| if let Kind::Scalar(scalar) = kind { *scalar } else { Scalar::U64 };
+        self.visit(ty, 0, &mut |offset, kind| leaves.push((offset, scalar(kind))));
         leaves
     }
 
-    fn gather(&self, ty: Ty, offset: u32, leaves: &mut Vec<(u32, Scalar)>) {
-        match (&self[ty].kind, self.part_count(ty)) {
+    /// For each number of a value, whether it is a pointer.
+    pub fn pointers(&self, ty: Ty) -> Vec<bool> {
+        let mut all = Vec::new();
+        self.visit(ty, 0, &mut |_, kind| all.push(matches!(kind, Kind::Pointer { .. })));
+        all
+    }
+
+    fn visit(&self, ty: Ty, offset: u32, leaf: &mut impl FnMut(u32, &Kind)) {
+        match self.part_count(ty) {
             _ if self[ty].numbers == 0 => {}
-            (Kind::Scalar(scalar), _) => leaves.push((offset, *scalar)),
-            (_, None) => leaves.push((offset, Scalar::U64)),
-            (_, Some(count)) => {
+            None => leaf(offset, &self[ty].kind),
+            Some(count) => {
                 for part in (0..count).flat_map(|index| self.part(ty, index.into())) {
-                    self.gather(part.ty, offset + part.offset, leaves);
+                    self.visit(part.ty, offset + part.offset, leaf);
                 }
             }
         }

@@ -3,12 +3,12 @@
 use super::{Form, Item, Lowering, Step};
 use crate::ReadError;
 use crate::spirv::code::Number;
-use crate::spirv::fault::{Fault, Result, ensure, invalid, name_of, unsupported};
+use crate::spirv::fault::{Result, ensure, invalid, unsupported};
 use crate::spirv::outline::{EntryPoint, Id};
 use crate::spirv::types::{Kind, Ty};
 use crate::limits;
 use kerf_model::Scalar;
-use kerf_spirv::Operand;
+use kerf_spirv::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op as Spv, StorageClass};
 
 /// A variable outside all functions.
@@ -24,19 +24,7 @@ impl Lowering<'_> {
     /// What the reference cannot take is refused only where a function uses it.
     pub(super) fn declare_all(&mut self) -> std::result::Result<(), ReadError> {
         for &position in &self.outline.declarations {
-            let instruction = &self.outline.instructions[position];
-            let declared = self.begin(position).and_then(|step| self.declare(step));
-            let fault = match declared.and_then(|()| self.check_size()) {
-                Ok(()) => continue,
-                Err(fault @ Fault::Invalid(_)) => return Err(self.outline.locate(fault, position)),
-                Err(Fault::Unsupported(what)) if what.is_empty() => Fault::Unsupported(name_of(instruction)),
-                Err(fault) => fault,
-            };
-            let announced = instruction.word(0).filter(|_| instruction.op == Some(Spv::TypeForwardPointer));
-            if let Some(id) = instruction.result.or(announced) {
-                self.declared.remove(&id);
-                self.refused.insert(id, fault);
-            }
+            self.attempt(position, Self::declare)?;
         }
         Ok(())
     }
@@ -50,7 +38,10 @@ impl Lowering<'_> {
                 let global = self.variable_declaration(step)?;
                 ensure!(global.class != StorageClass::Function, "of the class `Function` stands outside a function");
                 self.variables.insert(step.id, global);
-                return Ok(());
+                if global.class == StorageClass::Input {
+                    return Ok(());
+                }
+                Form::Pointer(self.global_variable(step.id, global)?)
             }
             Spv::ConstantTrue | Spv::ConstantFalse | Spv::SpecConstantTrue | Spv::SpecConstantFalse => {
                 ensure!(self.types[step.ty].kind == Kind::Scalar(Scalar::Bool), "needs the Boolean type");
@@ -72,7 +63,8 @@ impl Lowering<'_> {
             Spv::ConstantCompositeReplicateEXT | Spv::SpecConstantCompositeReplicateEXT => self.replicate(step)?,
             Spv::SpecConstantOp => {
                 let Some(op) = Spv::from_u32(step.operand(0)?) else { unsupported!() };
-                self.constant_operation(Step { op, ..step.after(1) })?
+                let Some(form) = self.pure(Step { op, ..step.after(1) }) else { invalid!("cannot wrap `Op{op:?}`") };
+                form?
             }
             op if (op as u32) < 4096 && !format!("{op:?}").contains("Constant") => invalid!("stands outside a function"),
             _ => unsupported!(),
@@ -104,19 +96,33 @@ impl Lowering<'_> {
         if let Some(id) = initializer {
             let ty = self.variables.get(&id).map_or_else(|| self.item(id).map(|it| it.ty), |it| Ok(it.pointer))?;
             self.expect_same(id, ty, data)?;
+            let is_global = self.globals.contains_key(&id) || self.variables.contains_key(&id);
+            ensure!(is_global, "needs a constant as its initializer");
         }
         Ok(Global { pointer: step.ty, class, data, initializer })
     }
 
-    /// `None` if the launch decides it.
-    pub fn declared_workgroup_size(&self, entry: &EntryPoint) -> Result<Option<[u32; 3]>> {
+    /// The constant that overrides the size in every entry point's execution modes.
+    fn workgroup_size_constant(&self) -> Option<Id> {
         let is_size = |id: &Id| {
             let built_in = self.outline.annotations.get(*id, Decoration::BuiltIn);
             built_in == Some(BuiltIn::WorkgroupSize as u32) && !self.variables.contains_key(id)
         };
-        let mut declared = self.outline.declarations.iter().filter_map(|&at| self.outline.instructions[at].result);
-        let is_mode = |(mode, _): &(_, _)| matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId);
-        let sizes: Vec<Option<u64>> = match (declared.find(is_size), self.outline.modes(entry.function).find(is_mode)) {
+        self.outline.declarations.iter().filter_map(|&at| self.outline.instructions[at].result).find(is_size)
+    }
+
+    fn workgroup_size_mode(&self, entry: &EntryPoint) -> Option<(ExecutionMode, &Instruction)> {
+        let mut modes = self.outline.modes(entry.function);
+        modes.find(|(mode, _)| matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId))
+    }
+
+    pub fn has_workgroup_size(&self, entry: &EntryPoint) -> bool {
+        self.workgroup_size_mode(entry).is_some() || self.workgroup_size_constant().is_some()
+    }
+
+    /// `None` if the launch decides it.
+    pub fn declared_workgroup_size(&self, entry: &EntryPoint) -> Result<Option<[u32; 3]>> {
+        let sizes: Vec<Option<u64>> = match (self.workgroup_size_constant(), self.workgroup_size_mode(entry)) {
             (Some(id), _) => self.numbers(id)?.iter().map(|number| number.known()).collect(),
             (_, Some((ExecutionMode::LocalSize, it))) => (2..5).map(|at| it.word(at).map(u64::from)).collect(),
             (_, Some((_, it))) => {

@@ -66,7 +66,7 @@ impl Lowering<'_> {
 
     /// A constant that nothing uses does no harm, so a fault in one only leaves its value open.
     fn forbidding(&self, m: Math, condition: Number, what: &'static str, result: Number) -> Number {
-        if self.frame.is_outside() {
+        if self.frame.is_none() {
             return m.unspecified_if(condition, result);
         }
         self.code.forbid(condition, what);
@@ -103,7 +103,7 @@ impl Lowering<'_> {
             let signs_differ = m.by(Op::Less, m.binary(Op::Xor, result, b), 0);
             result = m.select(m.both(signs_differ, m.by(Op::NotEqual, result, 0)), m.add(result, b), result);
         }
-        if op == Spv::SDiv || self.outline.is_kernel || self.frame.is_outside() {
+        if op == Spv::SDiv || self.outline.is_kernel || self.frame.is_none() {
             return result;
         }
         // Vulkan defines these for negative operands only on a device with `maintenance8` turned on.

@@ -1,7 +1,6 @@
 //! Fetches operands, and checks their types. All that keeps the IR well typed goes through here.
 
 use super::{Form, Item, Lowering, Place};
-use crate::ir::Instruction;
 use crate::spirv::code::Number;
 use crate::spirv::fault::{Fault, Result, ensure, invalid, name_of, unsupported, within};
 use crate::spirv::math::{Class, Math};
@@ -60,7 +59,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn item(&self, id: Id) -> Result<&Item> {
-        let item = self.frame.visible(id).or_else(|| self.globals.get(&id));
+        let item = self.frame.as_ref().and_then(|frame| frame.visible(id)).or_else(|| self.globals.get(&id));
         item.ok_or_else(|| self.missing(id, "a value that is defined on every path to it"))
     }
 
@@ -92,8 +91,8 @@ impl Lowering<'_> {
                 if declared.is_some_and(|declared| *pointee != declared && self.types.same(*pointee, declared)) {
                     unsupported!("a variable pointer into a matrix");
                 }
-                let point = || self.code.produce(|to| Instruction::Point { to, at: *at });
-                [Number::In(if at.offset == 0 { at.pointer } else { point() })].into()
+                self.code.include(self.anywhere, at.within);
+                [Number::In(self.code.pointer(*at))].into()
             }
             Form::Pointer(_) => unsupported!("a variable pointer to an array of descriptors"),
         })
@@ -122,7 +121,7 @@ impl Lowering<'_> {
     pub(super) fn lanes(&self, step: Step, at: usize, class: Class) -> Result<Lanes> {
         let id = step.operand(at)?;
         let (scalar, _) = self.shape(self.item(id)?.ty, class)?;
-        Ok(Lanes { scalar, numbers: self.in_manner(scalar, self.numbers(id)?) })
+        Ok(Lanes { scalar, numbers: self.relaxed_operand(step, scalar, self.numbers(id)?) })
     }
 
     /// An operand with `count` components of any width.

@@ -80,6 +80,12 @@ impl Outline<'_> {
         Ok(())
     }
 
+    /// Each value of the `OpPhi` at this position, with the label of the block that it comes from.
+    pub fn phi_sources(&self, position: usize) -> impl Iterator<Item = (Id, Id)> {
+        let pairs = self.instructions[position].operands.as_chunks().0.iter();
+        pairs.filter_map(|[value, label]| value.word().zip(label.word()))
+    }
+
     /// The functions that `roots` reach, callees first as far as recursion allows.
     pub fn call_order(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
         let (mut order, mut seen, mut path) = (Vec::new(), HashSet::new(), Vec::new());

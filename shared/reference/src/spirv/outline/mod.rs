@@ -1,6 +1,7 @@
 //! What can be said of a module without its types: where things are, and what is said about them.
 
 mod annotations;
+mod escapes;
 mod functions;
 
 pub use annotations::Annotations;
@@ -29,7 +30,7 @@ pub struct EntryPoint<'a> {
 }
 
 pub struct Outline<'a> {
-    module: &'a Module,
+    pub module: &'a Module,
     origin: Origin<'a>,
     pub instructions: &'a [Instruction],
     pub annotations: Annotations<'a>,
@@ -42,6 +43,7 @@ pub struct Outline<'a> {
     modes: HashMap<Id, Vec<usize>>,
     /// Whether the rules are OpenCL's, and not Vulkan's.
     pub is_kernel: bool,
+    pub memory_model: u32,
     /// An instruction that is in no grammar, and so may define any id.
     pub unknown: Option<&'a Instruction>,
 }
@@ -60,6 +62,7 @@ impl<'a> Outline<'a> {
             entries: Vec::new(),
             modes: HashMap::new(),
             is_kernel: module.vulkan_evidence().is_none(),
+            memory_model: 0,
             unknown: instructions.iter().find(|it| it.op.is_none()),
         };
         let mut at = 0;
@@ -91,6 +94,7 @@ impl<'a> Outline<'a> {
             return Ok(());
         }
         match op {
+            Spv::MemoryModel => self.memory_model = instruction.word(1).unwrap_or(0),
             Spv::EntryPoint => self.take_entry(at)?,
             Spv::ExecutionMode | Spv::ExecutionModeId => {
                 self.modes.entry(instruction.word(0).unwrap_or(0)).or_default().push(at)
@@ -98,7 +102,6 @@ impl<'a> Outline<'a> {
             Spv::Capability
             | Spv::Extension
             | Spv::ExtInstImport
-            | Spv::MemoryModel
             | Spv::String
             | Spv::Source
             | Spv::SourceContinued
