@@ -21,6 +21,9 @@ pub fn compile(job: &Job, is_observed: bool) -> Result<Compiled, ReadError> {
             let kernel = read_wgsl(&job.source)?;
             each_pass(job, kernel.interface().resources.clone(), |pass| kernel.program(&pass.entry, job, is_observed))
         }
+        Language::Spirv | Language::VulkanSpirv => {
+            each_pass(job, Vec::new(), |pass| crate::spirv::program(job, pass, is_observed))
+        }
         other => Err(ReadError::Unsupported(Diagnostic::error(format!("ref does not read {}", other.name())))),
     }
 }

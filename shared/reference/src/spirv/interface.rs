@@ -71,12 +71,14 @@ impl Describer<'_> {
                 }
             }
             Spv::Variable | Spv::UntypedVariableKHR
-                if !self.outline.is_kernel && instruction.word(0).and_then(StorageClass::from_u32).is_some_and(is_bound) =>
+                if !self.outline.is_kernel
+                    && instruction.word(0).and_then(StorageClass::from_u32).is_some_and(is_bound) =>
             {
                 match self.module.variables.get(&id).map(|&global| self.resource(id, global, position)) {
                     Some(Ok(())) => {}
                     None | Some(Err(Fault::Unsupported(_))) => {
-                        let name = annotations.name(id).map_or_else(|| slot(self.outline, id).to_string(), String::from);
+                        let name =
+                            annotations.name(id).map_or_else(|| slot(self.outline, id).to_string(), String::from);
                         self.others.insert(id, name);
                     }
                     Some(Err(fault)) => return Err(fault),
@@ -106,14 +108,20 @@ impl Describer<'_> {
                 let has = |decoration| annotations.has(id, decoration);
                 let texture = texture_type(*image, !has(Decoration::NonReadable), !has(Decoration::NonWritable))?;
                 let is_written = image.is_storage && !has(Decoration::NonWritable);
-                (if is_written { Space::ReadWrite } else { Space::ReadOnly }, Type::Scalar(image.channel), Some(texture))
+                (
+                    if is_written { Space::ReadWrite } else { Space::ReadOnly },
+                    Type::Scalar(image.channel),
+                    Some(texture),
+                )
             }
             Kind::Struct(members) => {
                 let is_fixed = |at| annotations.of_member(block, at as u32, Decoration::NonWritable).is_some();
                 let space = match global.class {
                     StorageClass::PushConstant => Space::Immediate,
                     StorageClass::Uniform if !annotations.has(block, Decoration::BufferBlock) => Space::Uniform,
-                    _ if annotations.has(id, Decoration::NonWritable) || (0..members.len()).all(is_fixed) => Space::ReadOnly,
+                    _ if annotations.has(id, Decoration::NonWritable) || (0..members.len()).all(is_fixed) => {
+                        Space::ReadOnly
+                    }
                     _ => Space::ReadWrite,
                 };
                 (space, self.host_type(data)?, None)
@@ -138,12 +146,15 @@ impl Describer<'_> {
         Ok(match (&types[ty].kind, types.component(ty)) {
             (_, Some(Scalar::Bool)) => invalid!("has a Boolean in a buffer"),
             (&Kind::Scalar(scalar), _) => Type::Scalar(scalar),
-            (Kind::Vector(_), Some(scalar)) if types[ty].numbers <= 4 => Type::Vector { scalar, width: types[ty].numbers },
+            (Kind::Vector(_), Some(scalar)) if types[ty].numbers <= 4 => {
+                Type::Vector { scalar, width: types[ty].numbers }
+            }
             (Kind::Matrix(across), _) => {
                 let down = types.sequence(across.element).expect("a column is a vector");
                 let scalar = types.component(down.element).expect("a vector has scalars");
                 // The host sees a row-major matrix as it lies in memory, which is its transpose.
-                let (major, minor) = if down.stride as usize == scalar.size() { (*across, down) } else { (down, *across) };
+                let (major, minor) =
+                    if down.stride as usize == scalar.size() { (*across, down) } else { (down, *across) };
                 let [columns, rows] = [major, minor].map(|sequence| sequence.count.unwrap_or(0) as usize);
                 if (major.stride as usize) < rows * scalar.size() {
                     invalid!("has a matrix whose `MatrixStride` is too small");
@@ -175,7 +186,8 @@ impl Describer<'_> {
 
     fn entry(&self, point: &EntryPoint) -> Result<Entry> {
         let reach = Reach::new(self.outline, point, &self.module.effort)?;
-        let indices = |of: &HashMap<Id, usize>| reach.declarations.iter().filter_map(|id| of.get(id).copied()).collect();
+        let indices =
+            |of: &HashMap<Id, usize>| reach.declarations.iter().filter_map(|id| of.get(id).copied()).collect();
         let other = |&id: &Id| Some((self.others.get(&id)?.clone(), self.outline.span(self.outline.position(id)?)));
         Ok(Entry {
             name: point.name.into(),

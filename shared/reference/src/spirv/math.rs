@@ -1,8 +1,8 @@
 //! Short names for operations on one type, in which formulas are written.
 
 use super::code::{Code, Number};
-use crate::expand::{Operation, Shape, expand};
 use crate::arithmetic::{Format, Value};
+use crate::expand::{Operation, Shape, expand};
 use crate::ir::{Op, Preset};
 use kerf_model::{Doubt, Scalar};
 
@@ -184,7 +184,13 @@ impl Math<'_> {
     }
 
     /// `rows` is that of the first operand.
-    pub fn expand_matrix(self, operation: Operation, result: Scalar, rows: usize, operands: &[&[Number]]) -> Vec<Number> {
+    pub fn expand_matrix(
+        self,
+        operation: Operation,
+        result: Scalar,
+        rows: usize,
+        operands: &[&[Number]],
+    ) -> Vec<Number> {
         let shape = |scalar| Shape { scalar, width: 1, rows };
         let operands: Vec<_> = operands.iter().map(|&numbers| (shape(self.ty), numbers)).collect();
         expand(&mut { self.code }, operation, shape(result), &operands)

@@ -22,10 +22,10 @@ use crate::ReadError;
 use crate::ir::Program;
 use fault::Effort;
 use kerf_model::{Constant, Diagnostic, Interface, Job, Pass};
-use reach::Reach;
 use kerf_spirv::Module;
 use lower::{Lowering, Supply};
 use outline::{Origin, Outline};
+use reach::Reach;
 
 /// A module in which the reference found nothing invalid.
 #[derive(Debug)]
@@ -55,7 +55,8 @@ pub(crate) fn program(job: &Job, pass: &Pass, is_observed: bool) -> Result<Progr
     let module = Module::load(&binary.bytes).map_err(ReadError::Invalid)?;
     let outline = Outline::new(&module, Origin { source: &job.source, spans: &binary.spans })?;
     let entry = outline.entry(&pass.entry)?;
-    let reach = Reach::new(&outline, entry, &Effort::default()).map_err(|fault| outline.locate(fault, entry.position))?;
+    let reach =
+        Reach::new(&outline, entry, &Effort::default()).map_err(|fault| outline.locate(fault, entry.position))?;
     let supply = Supply::new(job, pass, entry, reach);
     Lowering::new(&outline, constants, Some(&supply))?.program(&supply, is_observed)
 }

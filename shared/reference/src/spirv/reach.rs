@@ -58,8 +58,10 @@ impl Reach {
                 || is_between(Spv::GroupAll, Spv::GroupSMax)
                 || is_between(Spv::GroupIMulKHR, Spv::GroupLogicalXorKHR))
                 && is_subgroup(0);
-        let only_copies = is_between(Spv::TypeVoid, Spv::Transpose) || matches!(op, Spv::Phi | Spv::Select | Spv::CopyLogical);
-        let types = instruction.ids().filter_map(|id| outline.definition(id)?.result_type).chain(instruction.result_type);
+        let only_copies =
+            is_between(Spv::TypeVoid, Spv::Transpose) || matches!(op, Spv::Phi | Spv::Select | Spv::CopyLogical);
+        let types =
+            instruction.ids().filter_map(|id| outline.definition(id)?.result_type).chain(instruction.result_type);
         self.may_vary |= op == Spv::Undef
             || is_between(Spv::AtomicLoad, Spv::AtomicXor)
             || !only_copies && { types }.any(|ty| has_floats(outline, ty));

@@ -59,13 +59,22 @@ pub fn check(outline: &Outline) -> std::result::Result<(), ReadError> {
 fn check_instruction(outline: &Outline, it: &Instruction, op: Spv, types: &mut HashSet<Vec<u32>>) -> Result<()> {
     let target = it.word(0).and_then(|id| outline.definition(id));
     match op {
-        Spv::TypeVoid | Spv::TypeBool | Spv::TypeInt | Spv::TypeFloat | Spv::TypeVector | Spv::TypeMatrix | Spv::TypeFunction => {
+        Spv::TypeVoid
+        | Spv::TypeBool
+        | Spv::TypeInt
+        | Spv::TypeFloat
+        | Spv::TypeVector
+        | Spv::TypeMatrix
+        | Spv::TypeFunction => {
             let words = [op as u32].into_iter().chain(it.operands.iter().filter_map(Operand::word));
             ensure!(types.insert(words.collect()), "declares a type that the module already has");
         }
         Spv::MemberName | Spv::MemberDecorate => {
             let members = target.filter(|it| it.op == Some(Spv::TypeStruct)).map_or(0, |it| it.operands.len());
-            ensure!(it.word(1).is_some_and(|member| (member as usize) < members), "names a member that no structure has");
+            ensure!(
+                it.word(1).is_some_and(|member| (member as usize) < members),
+                "names a member that no structure has"
+            );
         }
         Spv::ExecutionMode | Spv::ExecutionModeId => {
             let mut entries = outline.instructions.iter().take_while(|it| it.op.is_none_or(|op| section(op) <= 4));

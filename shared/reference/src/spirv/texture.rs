@@ -24,7 +24,12 @@ pub fn texture_type(image: Image, is_read: bool, is_written: bool) -> Result<Tex
     let format = format(image.format)?;
     let fits = format.is_none_or(|format| format.channel().is_float() == image.channel.is_float());
     ensure!(fits, "has an image whose format does not fit its sampled type");
-    Ok(TextureType { dimension: dimension(image), access, channel: format.map_or(image.channel, TexelFormat::channel), format })
+    Ok(TextureType {
+        dimension: dimension(image),
+        access,
+        channel: format.map_or(image.channel, TexelFormat::channel),
+        format,
+    })
 }
 
 fn format(format: ImageFormat) -> Result<Option<TexelFormat>> {

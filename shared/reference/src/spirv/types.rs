@@ -23,12 +23,18 @@ pub enum Kind {
     Array(Sequence),
     Struct(Vec<Part>),
     /// An untyped pointer has no pointee.
-    Pointer { class: StorageClass, pointee: Option<Ty> },
+    Pointer {
+        class: StorageClass,
+        pointee: Option<Ty>,
+    },
     /// With a sampler or without. Its value is a pointer to the texels.
     Image(Image),
     /// Of a copy by a whole workgroup. It needs no state.
     Event,
-    Function { result: Ty, parameters: Vec<Ty> },
+    Function {
+        result: Ty,
+        parameters: Vec<Ty>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +103,17 @@ impl Types {
     pub const NONE: Ty = Ty(0);
 
     pub fn new(is_kernel: bool) -> Self {
-        let none = Type { id: 0, kind: Kind::Void, size: 0, align: 1, numbers: 0, filled: 0, is_sized: false, has_pointers: false, depth: 0 };
+        let none = Type {
+            id: 0,
+            kind: Kind::Void,
+            size: 0,
+            align: 1,
+            numbers: 0,
+            filled: 0,
+            is_sized: false,
+            has_pointers: false,
+            depth: 0,
+        };
         Self { all: vec![none], is_kernel }
     }
 
@@ -111,7 +127,8 @@ impl Types {
             }
             Kind::Vector(sequence) | Kind::Matrix(sequence) | Kind::Array(sequence) => {
                 let (element, count) = (&self[sequence.element], u64::from(sequence.count.unwrap_or(0)));
-                size = count.checked_sub(1).map_or(0, |last| last * u64::from(sequence.stride) + u64::from(element.size));
+                size =
+                    count.checked_sub(1).map_or(0, |last| last * u64::from(sequence.stride) + u64::from(element.size));
                 (numbers, filled) = (count * element.numbers as u64, count * u64::from(element.filled));
                 (align, depth) = (element.align, element.depth + 1);
                 is_sized = element.is_sized && sequence.count.is_some();

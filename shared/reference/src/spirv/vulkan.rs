@@ -41,7 +41,12 @@ fn check_entry(outline: &Outline, module: &Lowering, entry: &EntryPoint, reach: 
     Ok(())
 }
 
-fn check_resource(outline: &Outline, module: &Lowering, (id, global): (Id, Global), done: &mut HashSet<Ty>) -> Result<()> {
+fn check_resource(
+    outline: &Outline,
+    module: &Lowering,
+    (id, global): (Id, Global),
+    done: &mut HashSet<Ty>,
+) -> Result<()> {
     let (types, annotations) = (&module.types, &outline.annotations);
     let has_slot = annotations.has(id, Decoration::DescriptorSet) && annotations.has(id, Decoration::Binding);
     ensure!(has_slot || global.class == StorageClass::PushConstant, "needs a `DescriptorSet` and a `Binding`");
@@ -58,7 +63,11 @@ fn check_resource(outline: &Outline, module: &Lowering, (id, global): (Id, Globa
         match &types[ty].kind {
             _ if !done.insert(ty) => {}
             Kind::Array(array) => {
-                ensure!(annotations.has(id, Decoration::ArrayStride), "holds {}, which has no `ArrayStride`", outline.spell(id));
+                ensure!(
+                    annotations.has(id, Decoration::ArrayStride),
+                    "holds {}, which has no `ArrayStride`",
+                    outline.spell(id)
+                );
                 waiting.push(array.element);
             }
             Kind::Struct(members) => {

@@ -2,7 +2,9 @@
 
 use crate::spirv_support::{assert_gives, assert_undefined, job, kernel, results, shader};
 use crate::support::attempt;
-use kerf_model::{Binding, Buffer, Constant, Dimension, Scalar, Slot, Space, Status, TexelFormat, Texture, TextureAccess};
+use kerf_model::{
+    Binding, Buffer, Constant, Dimension, Scalar, Slot, Space, Status, TexelFormat, Texture, TextureAccess,
+};
 
 /// Swaps two phis `%lane` times, and takes a case by the lane.
 pub const LOOP_AND_SWITCH: &str = "LANE; OpBranch %head

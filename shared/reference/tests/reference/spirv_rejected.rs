@@ -21,51 +21,60 @@ fn check(valid: &str, edits: &[(&str, &str, &str)]) {
 
 #[test]
 fn types_and_dominance() {
-    check(&shader(4, LOOP_AND_SWITCH), &[
-        ("OpIAdd %uint %i %u_1", "OpIAdd %uint %i %true", "needs integers"),
-        ("OpIAdd %uint %z %a", "OpIAdd %uint %x %a", "`%x`, which is not a value that is defined on every path"),
-        ("OpIAdd %uint %n %n", "OpIAdd %uint %n %lane", "`%lane`"),
-        ("OpIAdd %uint %n %n", "OpFunctionCall %uint %twice %n", "leads back here"),
-        ("%twice %a", "%twice %a %a", "2 arguments for 1"),
-        ("OpReturnValue %doubled", "OpReturn", "gives no value"),
-        ("OpBranchConditional %more", "OpBranchConditional %lane", "needs Booleans"),
-        ("%i %after %y %two", "%i %after", "one value for each of the 2 blocks"),
-        ("%i %after %y %two", "%y %after %y %two", "`%y`"),
-        ("%on = OpLabel", "%on = OpLabel; %v = OpVariable %own Function", "must come first"),
-        ("1 %one 2 %two", "1 %one 1 %two", "twice"),
-    ]);
+    check(
+        &shader(4, LOOP_AND_SWITCH),
+        &[
+            ("OpIAdd %uint %i %u_1", "OpIAdd %uint %i %true", "needs integers"),
+            ("OpIAdd %uint %z %a", "OpIAdd %uint %x %a", "`%x`, which is not a value that is defined on every path"),
+            ("OpIAdd %uint %n %n", "OpIAdd %uint %n %lane", "`%lane`"),
+            ("OpIAdd %uint %n %n", "OpFunctionCall %uint %twice %n", "leads back here"),
+            ("%twice %a", "%twice %a %a", "2 arguments for 1"),
+            ("OpReturnValue %doubled", "OpReturn", "gives no value"),
+            ("OpBranchConditional %more", "OpBranchConditional %lane", "needs Booleans"),
+            ("%i %after %y %two", "%i %after", "one value for each of the 2 blocks"),
+            ("%i %after %y %two", "%y %after %y %two", "`%y`"),
+            ("%on = OpLabel", "%on = OpLabel; %v = OpVariable %own Function", "must come first"),
+            ("1 %one 2 %two", "1 %one 1 %two", "twice"),
+        ],
+    );
 }
 
 #[test]
 fn structured_control_flow() {
-    check(&shader(4, LOOP_AND_SWITCH), &[
-        ("OpLoopMerge %after %next None", "", "`OpSelectionMerge`"),
-        ("OpSelectionMerge %end None", "", "needs an `OpSelectionMerge`"),
-        ("OpSelectionMerge %on None", "OpSelectionMerge %after None", "can be reached without it"),
-        ("%on = OpLabel\nOpBranch %next", "%on = OpLabel; OpBranch %head", "from outside its continue construct"),
-        ("%u_1\nOpBranch %head", "%u_1; OpReturn", "from a continue construct"),
-        ("1 %one 2 %two", "2 %two 1 %one", "does not follow it"),
-        ("OpBranch %head", "OpBranch %start", "nothing may branch to it"),
-        ("OpBranch %two", "OpBranch %only", "not a block of its function"),
-    ]);
+    check(
+        &shader(4, LOOP_AND_SWITCH),
+        &[
+            ("OpLoopMerge %after %next None", "", "`OpSelectionMerge`"),
+            ("OpSelectionMerge %end None", "", "needs an `OpSelectionMerge`"),
+            ("OpSelectionMerge %on None", "OpSelectionMerge %after None", "can be reached without it"),
+            ("%on = OpLabel\nOpBranch %next", "%on = OpLabel; OpBranch %head", "from outside its continue construct"),
+            ("%u_1\nOpBranch %head", "%u_1; OpReturn", "from a continue construct"),
+            ("1 %one 2 %two", "2 %two 1 %one", "does not follow it"),
+            ("OpBranch %head", "OpBranch %start", "nothing may branch to it"),
+            ("OpBranch %two", "OpBranch %only", "not a block of its function"),
+        ],
+    );
 }
 
 #[test]
 fn declarations_and_decorations() {
-    check(&shader(1, &format!("LANE; {LAYOUTS}")), &[
-        ("OpCapability Int64", "", "the capability `Int64`"),
-        ("\"main\" %index", "\"main\"", "does not list `%index`"),
-        ("OpExecutionMode %main LocalSize 1 1 1", "", "no workgroup size"),
-        ("OpDecorate %rows Binding 0", "", "`Binding`"),
-        ("OpDecorate %wide Block", "", "decorated as a block"),
-        ("OpMemberDecorate %wide 0 Offset 16", "", "no `Offset`"),
-        ("OpDecorate %words ArrayStride 4", "", "no `ArrayStride`"),
-        ("%bool = OpTypeBool", "%bool = OpTypeBool; %again = OpTypeBool", "already has"),
-        ("%bool = OpTypeBool", "%bool = OpTypeBool; OpName %bool \"late\"", "too late"),
-        ("OpCopyMemory %to %from", "OpStore %index %lane", "read-only"),
-        ("OpCopyMemory %to %from", "OpStore %to %lane", "needs the type `%matrix`"),
-        ("%rows %u_0", "%rows %lane", "`OpConstant`"),
-    ]);
+    check(
+        &shader(1, &format!("LANE; {LAYOUTS}")),
+        &[
+            ("OpCapability Int64", "", "the capability `Int64`"),
+            ("\"main\" %index", "\"main\"", "does not list `%index`"),
+            ("OpExecutionMode %main LocalSize 1 1 1", "", "no workgroup size"),
+            ("OpDecorate %rows Binding 0", "", "`Binding`"),
+            ("OpDecorate %wide Block", "", "decorated as a block"),
+            ("OpMemberDecorate %wide 0 Offset 16", "", "no `Offset`"),
+            ("OpDecorate %words ArrayStride 4", "", "no `ArrayStride`"),
+            ("%bool = OpTypeBool", "%bool = OpTypeBool; %again = OpTypeBool", "already has"),
+            ("%bool = OpTypeBool", "%bool = OpTypeBool; OpName %bool \"late\"", "too late"),
+            ("OpCopyMemory %to %from", "OpStore %index %lane", "read-only"),
+            ("OpCopyMemory %to %from", "OpStore %to %lane", "needs the type `%matrix`"),
+            ("%rows %u_0", "%rows %lane", "`OpConstant`"),
+        ],
+    );
 }
 
 struct Dice(u64);

@@ -5,7 +5,10 @@
 //! `put N %x` stores a 32-bit value in word N of `output`, as `get N %x` loads a `%uint` from `input`.
 
 use crate::support::{attempt, buffer, words};
-use kerf_model::{Argument, Binding, Buffer, Job, Language, Launch, Leaf, Leeway, Outcome, Scalar, Pass, Pipeline, Slot, Space, Status};
+use kerf_model::{
+    Argument, Binding, Buffer, Job, Language, Launch, Leaf, Leeway, Outcome, Pass, Pipeline, Scalar, Slot, Space,
+    Status,
+};
 use kerf_reference::read_spirv;
 use kerf_spirv::Module;
 use std::collections::BTreeSet;
@@ -99,7 +102,8 @@ pub fn job_of(module: &Module, source: &str) -> Job {
     let is_vulkan = module.vulkan_evidence().is_some();
     if is_vulkan {
         let bind = |(buffer, it): (usize, &Buffer)| Binding { buffer, slot: it.slot, element: 0, space: it.space };
-        pass.pipeline = Some(Pipeline { bindings: buffers.iter().enumerate().map(bind).collect(), ..Pipeline::default() });
+        pass.pipeline =
+            Some(Pipeline { bindings: buffers.iter().enumerate().map(bind).collect(), ..Pipeline::default() });
     } else {
         let size = module.exports().kernels.first().and_then(|kernel| kernel.required_size);
         let arguments = vec![Argument::Buffer(0), Argument::Buffer(1)];

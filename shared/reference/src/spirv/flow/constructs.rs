@@ -180,7 +180,8 @@ impl Checker<'_> {
             invalid!("goes back to {}, which has no `OpLoopMerge`", self.spell(header))
         };
         let part = if target == header { Part::Loop } else { Part::Continuing };
-        let is_continuing = [self.inner[block], self.outer[block]].iter().any(|it| it.part == part && it.header == header);
+        let is_continuing =
+            [self.inner[block], self.outer[block]].iter().any(|it| it.part == part && it.header == header);
         ensure!(is_continuing, "goes back to {} from outside its continue construct", self.spell(header));
         let is_only = *self.back_edges.entry(header).or_insert(block) == block;
         ensure!(is_only, "is the second branch back to {}", self.spell(header));
@@ -191,7 +192,8 @@ impl Checker<'_> {
     fn completeness(&self, block: usize) -> Result<()> {
         let is_loop = self.headers[block].is_some_and(|header| header.continuing.is_some());
         ensure!(!is_loop || self.back_edges.contains_key(&block), "starts a loop to which nothing branches back");
-        let Some((&default, cases)) = self.successors[block].split_first().filter(|_| self.ends_with(block, Spv::Switch))
+        let Some((&default, cases)) =
+            self.successors[block].split_first().filter(|_| self.ends_with(block, Spv::Switch))
         else {
             return Ok(());
         };
@@ -200,7 +202,8 @@ impl Checker<'_> {
         let mut cases = cases.to_vec();
         cases.dedup();
         for (place, &case) in cases.iter().enumerate() {
-            let next = falls_into(case).and_then(|it| if it == default && is_default_alone { falls_into(it) } else { Some(it) });
+            let next = falls_into(case)
+                .and_then(|it| if it == default && is_default_alone { falls_into(it) } else { Some(it) });
             let is_next = next.is_none() || next.as_ref() == cases.get(place + 1);
             ensure!(is_next, "has the case {}, which falls into one that does not follow it", self.spell(case));
         }

@@ -50,7 +50,9 @@ impl Lowering<'_> {
     }
 
     fn generic_cast(&self, step: Step) -> Result<Form> {
-        self.cast_pointer(step, |from, to| StorageClass::Generic == if step.op == Spv::PtrCastToGeneric { to } else { from })
+        self.cast_pointer(step, |from, to| {
+            StorageClass::Generic == if step.op == Spv::PtrCastToGeneric { to } else { from }
+        })
     }
 
     fn cast_pointer(&self, step: Step, fits: impl Fn(StorageClass, StorageClass) -> bool) -> Result<Form> {
@@ -77,7 +79,9 @@ impl Lowering<'_> {
     fn integer_to_pointer(&self, step: Step) -> Result<Form> {
         ensure!(self.is_pointer(step.ty), "needs a pointer type");
         self.shape(self.item(step.operand(0)?)?.ty, Class::Unsigned)?;
-        let Some(number) = self.whole_address(step.operand(0)?) else { unsupported!("addresses of other than 64 bits") };
+        let Some(number) = self.whole_address(step.operand(0)?) else {
+            unsupported!("addresses of other than 64 bits")
+        };
         let at = Address { pointer: self.code.register(number), offset: 0, within: self.anywhere };
         Ok(Form::Pointer(Place::Memory { at, pointee: self.pointee(step.ty).unwrap_or(Types::NONE) }))
     }
@@ -112,7 +116,9 @@ impl Lowering<'_> {
             _ => return None,
         };
         let (a, b, m) = (self.whole_address(ids[0])?, self.whole_address(ids[1])?, self.math(Scalar::U64));
-        self.scalar_result(step, if result == Scalar::Bool { Class::Bool } else { Class::Unsigned }).ok().filter(|&it| it == result)?;
+        self.scalar_result(step, if result == Scalar::Bool { Class::Bool } else { Class::Unsigned })
+            .ok()
+            .filter(|&it| it == result)?;
         let number = m.binary(op, a, b);
         Some(Ok(match op {
             Op::Equal | Op::NotEqual => number.into(),

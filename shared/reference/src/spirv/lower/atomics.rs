@@ -14,8 +14,12 @@ const RELEASES: MemorySemantics =
 const ACQUIRES: MemorySemantics = RELEASES.difference(MemorySemantics::RELEASE).union(MemorySemantics::ACQUIRE);
 
 fn memories(semantics: MemorySemantics) -> Memories {
-    let buffers = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY;
-    Memories { workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY), buffers: semantics.intersects(buffers) }
+    let buffers =
+        MemorySemantics::UNIFORM_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::IMAGE_MEMORY;
+    Memories {
+        workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
+        buffers: semantics.intersects(buffers),
+    }
 }
 
 impl Lowering<'_> {
@@ -74,7 +78,8 @@ impl Lowering<'_> {
 
     fn barrier(&self, step: Step) -> Result<Form> {
         let (scope, (reach, semantics)) = (self.execution_scope(step)?, self.ordering(step, 1)?);
-        let is_too_near = reach == spirv::Scope::Invocation || reach == spirv::Scope::Subgroup && scope == Scope::Workgroup;
+        let is_too_near =
+            reach == spirv::Scope::Invocation || reach == spirv::Scope::Subgroup && scope == Scope::Workgroup;
         let mut ordered = if is_too_near { Memories::default() } else { memories(semantics) };
         // GLSL's `barrier()` orders shared memory, and its compilers long wrote it without semantics.
         ordered.workgroup |= self.outline.memory_model == spirv::MemoryModel::GLSL450 as u32;
@@ -115,13 +120,16 @@ impl Lowering<'_> {
             _ => [operand(3)?; 2],
         }
         .map(|number| self.code.register(number));
-        let fence = |orders| semantics.intersects(orders).then(|| self.code.emit(Instruction::Fence(memories(semantics))));
+        let fence =
+            |orders| semantics.intersects(orders).then(|| self.code.emit(Instruction::Fence(memories(semantics))));
         fence(RELEASES);
         let to = self.is_used(step.id).then(|| self.code.temporary());
         self.code.emit(Instruction::Atomic(Atomic { op, ty, to, at, value, expected }));
         fence(ACQUIRES);
         Ok(match to.map(Number::In) {
-            Some(old) if is_flag => self.scalar_result(step, Bool).map(|_| self.math(ty).by(Op::NotEqual, old, 0))?.into(),
+            Some(old) if is_flag => {
+                self.scalar_result(step, Bool).map(|_| self.math(ty).by(Op::NotEqual, old, 0))?.into()
+            }
             old => old.map_or(NOTHING, Form::from),
         })
     }

@@ -22,7 +22,8 @@ impl Lowering<'_> {
     }
 
     fn declare_built_in(&mut self, step: Step) -> Result<()> {
-        let Some(built_in) = self.outline.annotations.get(step.id, Decoration::BuiltIn).and_then(BuiltIn::from_u32) else {
+        let Some(built_in) = self.outline.annotations.get(step.id, Decoration::BuiltIn).and_then(BuiltIn::from_u32)
+        else {
             unsupported!("inputs other than built-in values")
         };
         let (data, words) = (self.variables[&step.id].data, self.built_in(built_in)?);
@@ -47,9 +48,11 @@ impl Lowering<'_> {
         let (m, preset) = (self.math(Scalar::U32), |preset| self.code.preset(preset));
         let size = |axis: usize| m.number(self.workgroup_size[axis]);
         let grid = |axis| m.multiply(preset(Preset::WorkgroupCount(axis)), size(axis));
-        let global = |axis| m.add(m.multiply(preset(Preset::WorkgroupId(axis)), size(axis)), preset(Preset::LocalId(axis)));
+        let global =
+            |axis| m.add(m.multiply(preset(Preset::WorkgroupId(axis)), size(axis)), preset(Preset::LocalId(axis)));
         let axes = |of: &dyn Fn(usize) -> Number| (0..3).map(of).collect();
-        let lanes = |from, to| (0..4).map(|at| m.binary(Op::Xor, lanes_below(m, from, at), lanes_below(m, to, at))).collect();
+        let lanes =
+            |from, to| (0..4).map(|at| m.binary(Op::Xor, lanes_below(m, from, at), lanes_below(m, to, at))).collect();
         let (lane, width) = (|| preset(Preset::SubgroupLane), || preset(Preset::SubgroupSize));
         let next_lane = || m.by(Op::Add, lane(), 1);
         Ok(match built_in {

@@ -49,7 +49,8 @@ impl Lowering<'_> {
         if has_element {
             let Place::Memory { at, pointee } = place else { unsupported!("a step among descriptors") };
             let stride = self.element_stride(self.item(id)?.ty, pointee);
-            place = Place::Memory { at: self.code.offset(at, self.scalar(indices, 0, Class::Signed)?, stride), pointee };
+            place =
+                Place::Memory { at: self.code.offset(at, self.scalar(indices, 0, Class::Signed)?, stride), pointee };
             indices = indices.after(1);
         }
         for at in 0..indices.operands.len() {
@@ -71,7 +72,9 @@ impl Lowering<'_> {
         };
         let sequence = self.types.sequence(whole);
         let part = match (sequence, index) {
-            (Some(_), Number::Known(bits)) => u64::try_from(ty.integer(bits)).ok().and_then(|at| self.types.part(whole, at).ok()),
+            (Some(_), Number::Known(bits)) => {
+                u64::try_from(ty.integer(bits)).ok().and_then(|at| self.types.part(whole, at).ok())
+            }
             (Some(_), _) => None,
             (None, _) => {
                 let is_literal = self.outline.definition(id).is_some_and(|it| it.op == Some(Spv::Constant));
@@ -108,7 +111,8 @@ impl Lowering<'_> {
             return self.code.offset(base, (ty, index), sequence.stride);
         }
         let (buffer, stride) = (base.within, sequence.stride);
-        let is_from_start = self.buffers_behind(buffer) == [buffer] && self.code.start_of(buffer).pointer == base.pointer;
+        let is_from_start =
+            self.buffers_behind(buffer) == [buffer] && self.code.start_of(buffer).pointer == base.pointer;
         let length = match sequence.count {
             Some(count) => Number::Known(count.into()),
             None if is_from_start => self.code.preset(Preset::Length { buffer, offset: base.offset, stride }),
@@ -135,7 +139,8 @@ impl Lowering<'_> {
         let (_, place, rest) = self.base(step, is_untyped)?;
         let result = self.scalar_result(step, Class::Unsigned)?;
         let part = self.types.part(place.pointee(), rest.operand(0)?.into())?;
-        let (Place::Memory { at, .. }, Kind::Array(Sequence { count: None, stride, .. })) = (place, &self.types[part.ty].kind)
+        let (Place::Memory { at, .. }, Kind::Array(Sequence { count: None, stride, .. })) =
+            (place, &self.types[part.ty].kind)
         else {
             invalid!("needs a member that is a runtime array")
         };

@@ -2,11 +2,11 @@
 
 use super::{Form, Item, Lowering, Step};
 use crate::ReadError;
+use crate::limits;
 use crate::spirv::code::Number;
 use crate::spirv::fault::{Result, ensure, invalid, unsupported};
 use crate::spirv::outline::{EntryPoint, Id};
 use crate::spirv::types::{Kind, Ty};
-use crate::limits;
 use kerf_model::Scalar;
 use kerf_spirv::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op as Spv, StorageClass};
@@ -66,7 +66,9 @@ impl Lowering<'_> {
                 let Some(form) = self.pure(Step { op, ..step.after(1) }) else { invalid!("cannot wrap `Op{op:?}`") };
                 form?
             }
-            op if (op as u32) < 4096 && !format!("{op:?}").contains("Constant") => invalid!("stands outside a function"),
+            op if (op as u32) < 4096 && !format!("{op:?}").contains("Constant") => {
+                invalid!("stands outside a function")
+            }
             _ => unsupported!(),
         };
         self.globals.insert(step.id, Item { ty: step.ty, form });
@@ -90,7 +92,8 @@ impl Lowering<'_> {
             None if step.op == Spv::UntypedVariableKHR => (self.ty(step.operand(1)?)?, step.after(2)),
             _ => invalid!("has the wrong kind of pointer type"),
         };
-        let is_bound = matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant);
+        let is_bound =
+            matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant);
         ensure!(is_bound || self.types[data].is_sized, "needs a type of a fixed size");
         let initializer = rest.operand(0).ok();
         if let Some(id) = initializer {

@@ -87,12 +87,16 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn argument(&mut self, supply: &Supply, channel: &Channel, argument: &Argument, name: String) -> Result<Vec<Number>> {
+    fn argument(
+        &mut self,
+        supply: &Supply,
+        channel: &Channel,
+        argument: &Argument,
+        name: String,
+    ) -> Result<Vec<Number>> {
         let misfit = || Fault::Invalid(format!("is given an argument that does not fit its parameter {name}"));
         let variable = match (&self.types[channel.ty].kind, argument) {
-            (Kind::Pointer { class: StorageClass::Function, .. }, Argument::Value(bytes)) => {
-                self.copy_of(name, bytes)
-            }
+            (Kind::Pointer { class: StorageClass::Function, .. }, Argument::Value(bytes)) => self.copy_of(name, bytes),
             (Kind::Pointer { class: StorageClass::Workgroup, .. }, Argument::Local) => {
                 let size = supply.pass.launch.as_ref().map_or(0, |launch| launch.shared_bytes);
                 self.code.variable(name, size as usize, Home::Workgroup { zeroed: false })

@@ -121,7 +121,8 @@ impl<'a> Lowering<'a> {
             && self.outline.annotations.all(step.id, Decoration::FuncParamAttr).any(is_by_value)
         {
             let bytes = self.types[*pointee].size;
-            let own = self.code.start_of(self.code.variable(self.outline.title(step.id), bytes as usize, Home::Private));
+            let own =
+                self.code.start_of(self.code.variable(self.outline.title(step.id), bytes as usize, Home::Private));
             self.copy_bytes(own, std::mem::replace(at, own), bytes);
         }
         self.define(step, form);

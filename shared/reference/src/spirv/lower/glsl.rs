@@ -82,7 +82,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn scale(&self, step: Step) -> Result<Form> {
-        self.each_with_integer(step, [Float, Signed], |m, a, n, power| m.binary(Op::Scale, a, saturate(n, power, Scalar::I32)))
+        self.each_with_integer(step, [Float, Signed], |m, a, n, power| {
+            m.binary(Op::Scale, a, saturate(n, power, Scalar::I32))
+        })
     }
 
     /// The second part goes through a pointer, or else both are members of the result.

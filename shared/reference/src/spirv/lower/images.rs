@@ -28,7 +28,9 @@ impl Lowering<'_> {
             Spv::ImageWrite => self.write_image(step),
             Spv::ImageTexelPointer => self.texel_pointer(step),
             Spv::ImageQuerySize | Spv::ImageQuerySizeLod => self.image_size(step),
-            Spv::ImageQueryLevels => self.image_operand(step).and(self.scalar_result(step, Unsigned)).map(|_| Number::Known(1).into()),
+            Spv::ImageQueryLevels => {
+                self.image_operand(step).and(self.scalar_result(step, Unsigned)).map(|_| Number::Known(1).into())
+            }
             _ => return None,
         })
     }
@@ -62,7 +64,10 @@ impl Lowering<'_> {
     fn image_of_sampled(&self, step: Step) -> Result<Form> {
         let item = self.item(step.operand(0)?)?;
         let kind = &self.types[item.ty].kind;
-        ensure!(matches!(kind, Kind::Image(_)) && *kind == self.types[step.ty].kind, "needs the type of its operand's image");
+        ensure!(
+            matches!(kind, Kind::Image(_)) && *kind == self.types[step.ty].kind,
+            "needs the type of its operand's image"
+        );
         Ok(item.form.clone())
     }
 

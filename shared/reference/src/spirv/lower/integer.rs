@@ -127,7 +127,9 @@ impl Lowering<'_> {
         let (offset, count) = (words.convert(offset, ty), words.convert(count, ty));
         if step.op != Spv::BitFieldInsert {
             let class = if step.op == Spv::BitFieldSExtract { Signed } else { Unsigned };
-            return self.each(step, class, |m, [a]| m.unspecified_if(is_too_far, m.ternary(Op::ExtractBits, a, offset, count)));
+            return self.each(step, class, |m, [a]| {
+                m.unspecified_if(is_too_far, m.ternary(Op::ExtractBits, a, offset, count))
+            });
         }
         self.each(step, Unsigned, |m, [base, insert]| {
             let mask = m.binary(Op::ShiftLeft, m.ternary(Op::ExtractBits, m.whole(-1), offset, count), offset);

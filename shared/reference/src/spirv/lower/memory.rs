@@ -68,8 +68,9 @@ impl Lowering<'_> {
     /// The place of a pointer that may be written through.
     pub(super) fn writable(&self, id: Id) -> Result<Place> {
         let (class, place) = (self.class(id)?, self.place(id)?);
-        let is_fixed = matches!(class, StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant)
-            || matches!(&place, Place::Memory { at, .. } if self.resources.read_only.contains(&at.within));
+        let is_fixed =
+            matches!(class, StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant)
+                || matches!(&place, Place::Memory { at, .. } if self.resources.read_only.contains(&at.within));
         ensure!(!is_fixed, "writes through {}, whose memory is read-only", self.outline.spell(id));
         Ok(place)
     }
@@ -152,7 +153,8 @@ impl Lowering<'_> {
         if place.pointee() == Types::NONE {
             unsupported!("an untyped pointer for a second result");
         }
-        let (scalar, count) = self.shape(place.pointee(), if shape.0.is_float() { Class::Float } else { Class::Signed })?;
+        let (scalar, count) =
+            self.shape(place.pointee(), if shape.0.is_float() { Class::Float } else { Class::Signed })?;
         ensure!(count == shape.1 && (scalar == shape.0 || !scalar.is_float()), "needs a pointer to another type");
         let numbers: Vec<_> = numbers.iter().map(|&number| self.math(shape.0).convert(number, scalar)).collect();
         self.store(&place, place.pointee(), &numbers)

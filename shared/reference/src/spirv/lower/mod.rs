@@ -70,11 +70,21 @@ const NOTHING: Form = Form::Zero;
 /// A `pointee` has the layout that the way to it gave it. It is [`Types::NONE`] for an untyped pointer.
 #[derive(Clone)]
 enum Place {
-    Memory { at: Address, pointee: Ty },
+    Memory {
+        at: Address,
+        pointee: Ty,
+    },
     /// A part of a variable that lives in registers. `variable` only gives the name.
-    Held { numbers: Rc<[Number]>, variable: VariableId, pointee: Ty },
+    Held {
+        numbers: Rc<[Number]>,
+        variable: VariableId,
+        pointee: Ty,
+    },
     /// An array of buffers or images.
-    Descriptors { elements: Rc<[VariableId]>, pointee: Ty },
+    Descriptors {
+        elements: Rc<[VariableId]>,
+        pointee: Ty,
+    },
 }
 
 impl Place {
@@ -166,7 +176,11 @@ impl<'a> Lowering<'a> {
 
     /// Works on one instruction. One that may be valid but cannot be taken is an error only in a function
     /// that is to run. Elsewhere it gives `None`, and what uses its result fails for the same reason.
-    fn attempt<T>(&mut self, position: usize, work: impl FnOnce(&mut Self, Step<'a>) -> Result<T>) -> Located<Option<T>> {
+    fn attempt<T>(
+        &mut self,
+        position: usize,
+        work: impl FnOnce(&mut Self, Step<'a>) -> Result<T>,
+    ) -> Located<Option<T>> {
         let instruction = &self.outline.instructions[position];
         self.code.builder().span = self.outline.span(position);
         let size = self.code.builder().program.code.len() as u64;

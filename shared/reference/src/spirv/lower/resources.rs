@@ -45,7 +45,9 @@ impl Lowering<'_> {
             None => {
                 let variable = self.code.variable(String::new(), 0, Home::Private);
                 let is_block = self.outline.annotations.has(self.types[data].id, Decoration::Block);
-                self.resources.read_only.extend((global.class == StorageClass::Uniform && is_block).then_some(variable));
+                self.resources
+                    .read_only
+                    .extend((global.class == StorageClass::Uniform && is_block).then_some(variable));
                 vec![variable]
             }
         };
@@ -91,7 +93,12 @@ impl Lowering<'_> {
     }
 
     /// What `of` gives for the one of `candidates` at whose start the pointer is.
-    pub(super) fn by_variable(&self, pointer: Number, candidates: &[VariableId], of: impl Fn(VariableId) -> Number) -> Number {
+    pub(super) fn by_variable(
+        &self,
+        pointer: Number,
+        candidates: &[VariableId],
+        of: impl Fn(VariableId) -> Number,
+    ) -> Number {
         let is_at = |it: VariableId| self.math(Scalar::U64).equal(pointer, Number::In(self.code.start_of(it).pointer));
         let Some((&first, rest)) = candidates.split_first() else { return Number::Unspecified };
         rest.iter().fold(of(first), |so_far, &it| self.math(Scalar::U32).select(is_at(it), of(it), so_far))

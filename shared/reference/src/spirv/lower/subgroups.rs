@@ -144,7 +144,11 @@ impl Lowering<'_> {
 
     fn rotate(&self, step: Step) -> Result<Form> {
         let (m, lane) = (self.math(Scalar::U32), self.code.preset(Preset::SubgroupLane));
-        let size = if step.operands.len() > 2 { m.number(self.cluster(step, 2)?) } else { self.code.preset(Preset::SubgroupSize) };
+        let size = if step.operands.len() > 2 {
+            m.number(self.cluster(step, 2)?)
+        } else {
+            self.code.preset(Preset::SubgroupSize)
+        };
         let source = super::integer::blend(m, lane, m.add(lane, self.word(step, 1)?), m.by(Op::Subtract, size, 1));
         self.each_among(step, Any, SubgroupOp::Shuffle, source)
     }
@@ -176,14 +180,16 @@ impl Lowering<'_> {
             Scan::Inclusive => m.by(Op::Add, self.code.preset(Preset::SubgroupLane), 1),
             Scan::Exclusive => self.code.preset(Preset::SubgroupLane),
         };
-        let counts: Vec<_> = self.ballot_until(step.after(1), end)?.into_iter().map(|it| m.unary(Op::CountOnes, it)).collect();
+        let counts: Vec<_> =
+            self.ballot_until(step.after(1), end)?.into_iter().map(|it| m.unary(Op::CountOnes, it)).collect();
         let sum = m.expand(Operation::Reduce(Op::Add), m.ty, &[&counts])[0];
         Ok(m.convert(sum, self.scalar_result(step, Unsigned)?).into())
     }
 
     fn ballot_find(&self, step: Step, op: Op) -> Result<Form> {
         let m = self.math(Scalar::U32);
-        let mut words: Vec<_> = self.ballot_until(step, self.code.preset(Preset::SubgroupSize))?.into_iter().zip(0..).collect();
+        let mut words: Vec<_> =
+            self.ballot_until(step, self.code.preset(Preset::SubgroupSize))?.into_iter().zip(0..).collect();
         if op == Op::FirstTrailingBit {
             words.reverse();
         }

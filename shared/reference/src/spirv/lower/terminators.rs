@@ -16,7 +16,8 @@ impl Lowering<'_> {
         let (frame, end) = (self.frame(), block.terminator());
         let targets = frame.flow.successors[frame.block].clone();
         // An edge that has moves gets a block of its own.
-        let label = |target: usize| if frame.phis[target].is_empty() { frame.labels[target] } else { self.code.label() };
+        let label =
+            |target: usize| if frame.phis[target].is_empty() { frame.labels[target] } else { self.code.label() };
         let mut edges = BTreeMap::new();
         let labels: Vec<_> = targets.iter().map(|&it| *edges.entry(it).or_insert_with(|| label(it))).collect();
         self.attempt(end, |this, step| this.terminator(step, &labels))?;

@@ -1,10 +1,10 @@
 //! `OpType...`
 
 use super::{Lowering, Step};
+use crate::limits;
 use crate::spirv::fault::{Result, ensure, invalid, unsupported, within};
 use crate::spirv::math::{Class, integer};
 use crate::spirv::types::{Image, Kind, Part, Sequence, Ty};
-use crate::limits;
 use kerf_model::Scalar;
 use rspirv::spirv::{Decoration, Dim, ImageFormat, Op as Spv, StorageClass};
 
@@ -115,11 +115,13 @@ impl Lowering<'_> {
     }
 
     fn image_type(&self, step: Step) -> Result<Image> {
-        let (Some(dim), Some(format)) = (Dim::from_u32(step.operand(1)?), ImageFormat::from_u32(step.operand(6)?)) else {
+        let (Some(dim), Some(format)) = (Dim::from_u32(step.operand(1)?), ImageFormat::from_u32(step.operand(6)?))
+        else {
             unsupported!()
         };
         let (is_arrayed, is_storage) = (step.operand(3)? != 0, step.operand(5)? == 2);
-        let Kind::Scalar(channel @ (Scalar::F32 | Scalar::I32 | Scalar::U32)) = self.types[self.ty(step.operand(0)?)?].kind
+        let Kind::Scalar(channel @ (Scalar::F32 | Scalar::I32 | Scalar::U32)) =
+            self.types[self.ty(step.operand(0)?)?].kind
         else {
             unsupported!("images whose channels are not of 32 bits")
         };

@@ -32,7 +32,8 @@ impl Lowering<'_> {
             Spv::GroupBroadcast => self.broadcast(step),
             op => {
                 let (class, op) = folding(op)?;
-                scan(step).and_then(|scan| self.each(step.after(1), class, |m, [a]| self.fold_workgroup(m, op, scan, a)))
+                scan(step)
+                    .and_then(|scan| self.each(step.after(1), class, |m, [a]| self.fold_workgroup(m, op, scan, a)))
             }
         })
     }
@@ -44,9 +45,11 @@ impl Lowering<'_> {
     /// Lets `read` fetch each invocation's `value` by its `u64` index.
     fn sharing(&self, ty: Scalar, value: Number, read: impl FnOnce(&dyn Fn(Number) -> Number) -> Number) -> Number {
         let size = (self.invocations() as usize).saturating_mul(ty.size());
-        let all = self.code.start_of(self.code.variable("the workgroup".into(), size, Home::Workgroup { zeroed: true }));
+        let all =
+            self.code.start_of(self.code.variable("the workgroup".into(), size, Home::Workgroup { zeroed: true }));
         let slot = |index| self.code.offset(all, (Scalar::U64, index), ty.size() as u32);
-        let barrier = || self.code.emit(Instruction::Barrier(Scope::Workgroup, Memories { workgroup: true, buffers: false }));
+        let barrier =
+            || self.code.emit(Instruction::Barrier(Scope::Workgroup, Memories { workgroup: true, buffers: false }));
         self.code.store(ty, slot(self.local_index()), value);
         barrier();
         let result = read(&|index| self.code.load(ty, slot(index)));

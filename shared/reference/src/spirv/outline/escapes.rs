@@ -24,7 +24,9 @@ impl Outline<'_> {
                 Some(Spv::Load | Spv::Store | Spv::LifetimeStart | Spv::LifetimeStop) => 1,
                 _ => 0,
             };
-            waiting.extend(it.operands.iter().skip(harmless).filter(|it| matches!(it, Operand::Id(_))).flat_map(Operand::word));
+            waiting.extend(
+                it.operands.iter().skip(harmless).filter(|it| matches!(it, Operand::Id(_))).flat_map(Operand::word),
+            );
         }
         let mut escaping = HashSet::new();
         while let Some(id) = waiting.pop() {

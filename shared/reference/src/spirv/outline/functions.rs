@@ -34,7 +34,8 @@ impl Outline<'_> {
     /// Moves `at` from an `OpFunction` to its end, or to the instruction that is at fault.
     pub(super) fn take_function(&mut self, at: &mut usize) -> Result<()> {
         let start = *at;
-        let mut function = Function { start, end: start, parameters: Vec::new(), blocks: Vec::new(), callees: Vec::new() };
+        let mut function =
+            Function { start, end: start, parameters: Vec::new(), blocks: Vec::new(), callees: Vec::new() };
         let mut open: Option<Block> = None;
         for (position, instruction) in self.instructions.iter().enumerate().skip(start + 1) {
             *at = position;

@@ -55,7 +55,9 @@ impl Lowering<'_> {
             Cl::step => two(|m, edge, x| m.select(m.less(x, edge), m.number(0), m.number(1))),
             Cl::logb => one(|m, a| m.of(Scalar::I32).convert(binary_exponent(m, a), m.ty)),
             Cl::fma => three(|m, [a, b, c]| m.ternary(Op::FusedMultiplyAdd, a, b, c)),
-            Cl::mad => three(|m, [a, b, c]| m.between(m.add(m.multiply(a, b), c), m.ternary(Op::FusedMultiplyAdd, a, b, c))),
+            Cl::mad => {
+                three(|m, [a, b, c]| m.between(m.add(m.multiply(a, b), c), m.ternary(Op::FusedMultiplyAdd, a, b, c)))
+            }
             Cl::fclamp => three(|m, [x, low, high]| clamped(m, x, low, high)),
             Cl::mix => three(mix),
             Cl::smoothstep => three(|m, operands @ [low, high, _]| {
@@ -63,9 +65,13 @@ impl Lowering<'_> {
                 if_finite(m, &operands, m.unspecified_if(m.binary(Op::GreaterEqual, low, high), smooth))
             }),
             Cl::ldexp => self.scale(step),
-            Cl::pown => self.each_with_integer(step, [Float, Signed], |m, a, n, power| m.binary(Op::Pow, a, n.convert(power, m.ty))),
+            Cl::pown => self.each_with_integer(step, [Float, Signed], |m, a, n, power| {
+                m.binary(Op::Pow, a, n.convert(power, m.ty))
+            }),
             Cl::rootn => self.each_with_integer(step, [Float, Signed], root),
-            Cl::ilogb => self.each_to(step, [Float, Signed], |m, [a], to| m.of(Scalar::I32).convert(binary_exponent(m, a), to)),
+            Cl::ilogb => {
+                self.each_to(step, [Float, Signed], |m, [a], to| m.of(Scalar::I32).convert(binary_exponent(m, a), to))
+            }
             Cl::nan => self.each_to(step, [Unsigned, Float], |m, [_], to| m.of(to).number(f64::NAN)),
             Cl::frexp => self.split(step, Operation::Frexp, true),
             Cl::modf => self.with_second(step, None, |m, [a]| {
@@ -77,7 +83,9 @@ impl Lowering<'_> {
                 [if_finite(m, &[a], m.by(Op::Min, m.subtract(a, floor), 1.0 - m.epsilon() / 2.0)), floor]
             }),
             Cl::sincos => self.with_second(step, None, |m, [a]| [m.unary(Op::Sin, a), m.unary(Op::Cos, a)]),
-            Cl::lgamma_r => self.with_second(step, Some(Scalar::I32), |m, [a]| [m.unary(Op::LogGamma, a), gamma_sign(m, a)]),
+            Cl::lgamma_r => {
+                self.with_second(step, Some(Scalar::I32), |m, [a]| [m.unary(Op::LogGamma, a), gamma_sign(m, a)])
+            }
             // Only the low bits of the quotient are specified, and a case has no way to compare just those.
             Cl::remquo => self.with_second(step, Some(Scalar::I32), |m, [a, b]| {
                 [m.binary(Op::NearestRemainder, a, b), Number::Unspecified]
@@ -95,7 +103,8 @@ impl Lowering<'_> {
     ) -> Result<Form> {
         let shape = self.shape(step.ty, Float)?;
         let operands = (0..N).map(|at| self.shaped(step, at, Float, shape)).collect::<Result<Vec<_>>>()?;
-        let results = (0..shape.1).map(|lane| formula(self.math(shape.0), std::array::from_fn(|at| operands[at][lane])));
+        let results =
+            (0..shape.1).map(|lane| formula(self.math(shape.0), std::array::from_fn(|at| operands[at][lane])));
         let (first, others): (Vec<_>, Vec<_>) = results.map(|[first, other]| (first, other)).unzip();
         self.store_beside(step, N, (second.unwrap_or(shape.0), shape.1), &others)?;
         Ok(first.into())
@@ -231,7 +240,10 @@ fn binary_exponent(m: Math, a: Number) -> Number {
 fn gamma_sign(m: Math, a: Number) -> Number {
     let (n, floor) = (m.of(Scalar::I32), m.unary(Op::Floor, a));
     let is_negative = m.by(Op::Less, m.binary(Op::ExactRemainder, floor, m.number(2)), 0);
-    n.unspecified_if(m.both(m.by(Op::LessEqual, a, 0), m.equal(a, floor)), n.select(is_negative, n.whole(-1), n.whole(1)))
+    n.unspecified_if(
+        m.both(m.by(Op::LessEqual, a, 0), m.equal(a, floor)),
+        n.select(is_negative, n.whole(-1), n.whole(1)),
+    )
 }
 
 fn next_after(m: Math, a: Number, b: Number) -> Number {

@@ -25,14 +25,20 @@ impl Lowering<'_> {
             Cl::s_max | Cl::u_max => binary(Op::Max),
             Cl::s_min | Cl::u_min => binary(Op::Min),
             Cl::s_mul_hi | Cl::u_mul_hi => binary(Op::MultiplyHigh),
-            Cl::s_abs_diff | Cl::u_abs_diff => two(|m, a, b| m.subtract(m.binary(Op::Max, a, b), m.binary(Op::Min, a, b))),
+            Cl::s_abs_diff | Cl::u_abs_diff => {
+                two(|m, a, b| m.subtract(m.binary(Op::Max, a, b), m.binary(Op::Min, a, b)))
+            }
             Cl::s_add_sat | Cl::u_add_sat => two(|m, a, b| saturating(m, Op::Add, a, b)),
             Cl::s_sub_sat | Cl::u_sub_sat => two(|m, a, b| saturating(m, Op::Subtract, a, b)),
             Cl::s_hadd | Cl::u_hadd => two(|m, a, b| m.add(m.binary(Op::And, a, b), half_of_differing(m, a, b))),
             Cl::s_rhadd | Cl::u_rhadd => two(|m, a, b| m.subtract(m.binary(Op::Or, a, b), half_of_differing(m, a, b))),
             Cl::s_mul24 | Cl::u_mul24 => two(product_of_24_bits),
             Cl::rotate => two(|m, a, by| {
-                m.binary(Op::Or, m.binary(Op::ShiftLeft, a, by), m.binary(Op::ShiftRight, a, m.subtract(m.whole(0), by)))
+                m.binary(
+                    Op::Or,
+                    m.binary(Op::ShiftLeft, a, by),
+                    m.binary(Op::ShiftRight, a, m.subtract(m.whole(0), by)),
+                )
             }),
             Cl::s_clamp | Cl::u_clamp => three(|m, [x, low, high]| clamped(m, x, low, high)),
             Cl::s_mad_hi | Cl::u_mad_hi => three(|m, [a, b, c]| m.add(m.binary(Op::MultiplyHigh, a, b), c)),

@@ -49,7 +49,10 @@ impl Lowering<'_> {
         ensure!(pointee == Types::NONE || self.shape(pointee, Any)? == (stored, 1), "needs a pointer to `{stored}`");
         let room = if storage == Storage::AlignedHalves { count.next_power_of_two() } else { count };
         let first = self.code.offset(base, self.scalar(step, 0, Unsigned)?, (room * stored.size()) as u32);
-        Ok((stored, (0..count).map(|at| Address { offset: first.offset + (at * stored.size()) as u32, ..first }).collect()))
+        Ok((
+            stored,
+            (0..count).map(|at| Address { offset: first.offset + (at * stored.size()) as u32, ..first }).collect(),
+        ))
     }
 
     fn load_vector(&self, step: Step, storage: Storage) -> Result<Form> {
@@ -62,7 +65,9 @@ impl Lowering<'_> {
         let data = self.lanes(step, 0, if storage == Storage::Plain { Any } else { Float })?;
         self.writable(step.operand(2)?)?;
         let (stored, places) = self.components(step.after(1), (data.scalar, data.numbers.len()), storage)?;
-        let Some(rounding) = rounding_mode(step.operand(3).unwrap_or(0)) else { invalid!("has an unknown rounding mode") };
+        let Some(rounding) = rounding_mode(step.operand(3).unwrap_or(0)) else {
+            invalid!("has an unknown rounding mode")
+        };
         let op = if stored == data.scalar { Op::Convert(stored) } else { Op::ConvertRounding(stored, rounding) };
         for (at, &number) in places.into_iter().zip(&*data.numbers) {
             self.code.store(stored, at, self.math(data.scalar).unary(op, number));
@@ -87,7 +92,8 @@ impl Lowering<'_> {
     fn select_by_integer(&self, step: Step) -> Result<Form> {
         let shape = self.shape(step.ty, Any)?;
         let (a, b) = (self.shaped(step, 0, Any, shape)?, self.shaped(step, 1, Any, shape)?);
-        let (choices, test) = (self.counted(step, 2, Signed, shape.1)?, if shape.1 == 1 { Op::NotEqual } else { Op::Less });
+        let (choices, test) =
+            (self.counted(step, 2, Signed, shape.1)?, if shape.1 == 1 { Op::NotEqual } else { Op::Less });
         let chooses = |lane: usize| self.math(choices.scalar).by(test, choices.numbers[lane], 0);
         Ok((0..shape.1).map(|lane| self.math(shape.0).select(chooses(lane), b[lane], a[lane])).collect())
     }
