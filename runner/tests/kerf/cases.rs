@@ -32,6 +32,7 @@ pub fn tests() -> Vec<Trial> {
         naga_misplaces_an_aligned_struct,
         a_panic_in_naga_is_a_crash_and_the_next_case_runs,
         the_examples_of_the_page_are_valid,
+        a_script_is_held_to_its_own_expectations,
     ];
     let folders = [
         folder("semantics", &ALL, "agree"),
@@ -39,6 +40,9 @@ pub fn tests() -> Vec<Trial> {
         folder("semantics", &COMPILERS, "compiled"),
         folder("c-writer", &["ref", POCL], "agree"),
         folder("c-writer", &COMPILERS, "compiled"),
+        folder("spirv", &ALL, "agree"),
+        folder("glsl", &ALL, "agree"),
+        folder("amber", &ALL, "agree"),
         folder("f16", &["ref", LAVAPIPE], "agree"),
         folder("f16", &["ref", INTEL], "agree"),
         folder("f16", &COMPILERS, "compiled"),
@@ -53,6 +57,17 @@ pub fn tests() -> Vec<Trial> {
         folder("live-bugs", &["ref"], "agree"),
     ];
     named.into_iter().chain(folders).collect()
+}
+
+fn a_script_is_held_to_its_own_expectations() -> Skippable {
+    let script = |check: &str| case("amber/hex.amber").replace("EQ 7 1", check);
+    for check in ["GE 7", "NE 8", "TOLERANCE 2 EQ 9"] {
+        expect_verdict(&script(check), &["ref"], "agree");
+    }
+    for check in ["EQ 7 2", "GT 7", "NE 7", "TOLERANCE 1 EQ 9"] {
+        assert_eq!(expect_verdict(&script(check), &["ref"], "mismatch")["suspect"], "the expect");
+    }
+    Ok(())
 }
 
 fn mismatch(text: &str) -> Result<Value, String> {
