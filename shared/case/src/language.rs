@@ -49,7 +49,9 @@ pub fn detect(bytes: &[u8], text: &str, options: &Options) -> Result<Language, C
     if kerf_spirv::is_binary(bytes) {
         return Ok(Language::Spirv);
     }
-    let written = text.lines().filter_map(comments::in_any_style);
+    // A disassembly may quote the GLSL that it was compiled from, `language` line and all.
+    let quotation = text.find("OpSource ").filter(|_| by_start(text) == Some(Language::Spirv));
+    let written = text[..quotation.unwrap_or(text.len())].lines().filter_map(comments::in_any_style);
     let given = options.sets.iter().map(|set| comments::without_marker(set));
     let mut stated = written.chain(given).filter_map(comments::language_name).filter_map(|name| named(name).ok());
     let extension = options.extension.unwrap_or_default().to_ascii_lowercase();

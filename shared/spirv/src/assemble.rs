@@ -3,6 +3,7 @@
 use crate::grammar::{self, Context, Pending};
 use crate::lexer::{self, Token};
 use crate::literal::{self, NumberType};
+use crate::origin::Origin;
 use crate::{Module, decode, version};
 use kerf_model::{Diagnostic, Span};
 use rspirv::grammar::OperandKind;
@@ -24,7 +25,8 @@ impl Module {
             spans.insert(words.len(), span);
             words.extend(assembler.instruction(tokens, span)?);
         }
-        words[3] = assembler.ids.largest + 1;
+        let Origin { generator, bound } = Origin::stated(source).unwrap_or_default();
+        (words[2], words[3]) = (generator, bound.min(LARGEST_ID + 1).max(assembler.ids.largest + 1));
         let id_names = assembler.ids.named.into_iter().map(|(name, id)| (id, name.into())).collect();
         let mut module = decode::words(words, &spans, id_names)?;
         let minor = version::stated(source)?.unwrap_or_else(|| version::needed(&module));

@@ -1,12 +1,13 @@
 //! From instructions to text. What has no name is written as a raw `!word`, so nothing is lost.
 
+use crate::origin::Origin;
 use crate::{Instruction, Module, Operand, grammar, literal};
 use std::fmt;
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (major, minor) = self.version();
-        writeln!(f, "; SPIR-V\n; Version: {major}.{minor}")?;
+        writeln!(f, "{}\n; Version: {major}.{minor}", Origin::of(self))?;
         self.instructions.iter().try_for_each(|instruction| writeln!(f, "{instruction}"))
     }
 }
@@ -29,6 +30,8 @@ fn text(operand: &Operand) -> Option<String> {
         Operand::Id(id) => Some(format!("%{id}")),
         Operand::Integer(word) => Some(word.to_string()),
         Operand::Number(ty, bits) => ty.text(*bits),
+        // Editors rewrite line ends.
+        Operand::String(text) if text.contains('\r') => None,
         Operand::String(text) => Some(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))),
         Operand::Named(kind, word) => grammar::enumeration(*kind)?.name(*word),
         Operand::Operation(name, _) => Some((*name).into()),

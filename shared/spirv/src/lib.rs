@@ -17,6 +17,7 @@ mod grammar;
 mod lexer;
 mod literal;
 mod module;
+mod origin;
 mod version;
 
 pub use module::{Instruction, Module, Operand};
@@ -29,7 +30,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
 }
 
-/// A binary module as text, from which [`Module::assemble`] makes the same instructions again.
+/// A binary module as text, from which [`Module::assemble`] makes the same words again.
 pub fn disassemble(bytes: &[u8]) -> Result<String, Diagnostic> {
     Module::load(bytes).map(|module| module.to_string())
 }

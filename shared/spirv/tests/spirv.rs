@@ -94,6 +94,20 @@ fn a_binary_loads_in_either_byte_order_and_a_cut_names_its_instruction() {
 }
 
 #[test]
+fn a_disassembly_keeps_the_generator_and_the_bound_under_added_directives() {
+    let mut words = assemble(CLAMP).words().to_vec();
+    (words[2], words[3]) = (0x0008_000b, words[3] + 9);
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    assert_eq!(assemble(&format!("; kerf: dispatch 2\n{}", kerf_spirv::disassemble(&bytes).unwrap())).words(), words);
+}
+
+#[test]
+fn a_disassembly_has_no_line_end_that_an_editor_would_change() {
+    let module = assemble("%1 = OpString \"a\r\nb\" OpSource GLSL 450 %1 \"c\rd\"");
+    assert_eq!(assemble(&module.to_string().replace('\r', "")).words(), module.words());
+}
+
+#[test]
 fn a_kernel_has_its_names_types_and_size() {
     let exports = assemble(&CLAMP.replace('\n', "\r\n").replace(' ', "\t")).exports();
     let [kernel] = &exports.kernels[..] else { panic!("{exports:?}") };
