@@ -7,10 +7,12 @@ mod device;
 mod dispatch;
 pub mod drivers;
 mod features;
+mod float_controls;
 mod image;
 mod needs;
 mod offer;
 mod pipeline;
+mod requirements;
 mod wgsl;
 
 use super::vendor::Failure;
