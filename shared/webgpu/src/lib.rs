@@ -108,6 +108,11 @@ impl Gpu {
         for buffer in &job.buffers {
             buffer.texture.iter().try_for_each(|texture| self.check_texture(&buffer.name, texture))?;
         }
+        // A browser's compiler may take immediates that wgpu then cannot set.
+        let has_immediates = job.passes.iter().any(|pass| compile::immediates(job, pass).is_some());
+        if has_immediates && !self.device.features().contains(Features::IMMEDIATES) {
+            return Err(Failure::new(Status::Unsupported, Stage::Start, "the device has no immediates"));
+        }
         progress(Stage::Translate);
         let module = match self.translate(source, options).await {
             // naga asks for no such directive, so kernels that were written for wgpu lack it.

@@ -7,7 +7,8 @@ use kerf_model::{Constant, Diagnostic, Job, Pass, Slot, Space, TextureAccess};
 use naga::back::wgsl;
 use naga::front::spv;
 use naga::{
-    AddressSpace, ArraySize, GlobalVariable, Handle, ImageClass, Module, ShaderStage, StorageAccess, Type, TypeInner,
+    AddressSpace, ArraySize, GlobalVariable, Handle, ImageClass, Module, ResourceBinding, ShaderStage, StorageAccess,
+    Type, TypeInner,
 };
 
 pub struct Kernel {
@@ -21,6 +22,8 @@ pub struct Variable {
     pub name: String,
     pub slot: Slot,
     pub space: Space,
+    /// Whether it stands for the push constants.
+    pub is_pushed: bool,
     pub texture: Option<TextureAccess>,
     /// With one element of a runtime-sized array.
     pub least_bytes: usize,
@@ -50,6 +53,7 @@ pub fn import(job: &Job, module: usize, entry: &str, constants: &[Constant]) -> 
         }
     }
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+    let pushed = bind_push_constants(&mut module);
     let info = validate(&module).map_err(|Diagnostic { message, span, .. }| {
         let following = span.map(|span| specialized.offsets.partition_point(|&start| start <= span.start as usize));
         let span = following.and_then(|following| spans.get(following.checked_sub(1)?)).copied();
@@ -60,7 +64,7 @@ pub fn import(job: &Job, module: usize, entry: &str, constants: &[Constant]) -> 
     let (written, _) = read(&source).map_err(|error| format!("{NAGA} refuses its own WGSL: {}", error.message))?;
 
     let variables = resources(&module).zip(resources(&written)).map(|(before, after)| {
-        let variable = describe(&written, after)?;
+        let variable = describe(&written, after, pushed)?;
         match has_same_layout((&module, before.ty), (&written, after.ty)) {
             true => Ok(variable),
             false => Err(format!("{NAGA} cannot keep the offsets and strides of `{}` in WGSL", variable.name)),
@@ -71,15 +75,24 @@ pub fn import(job: &Job, module: usize, entry: &str, constants: &[Constant]) -> 
     Ok(Kernel { source, entry, variables })
 }
 
-/// By binding, with the immediates first.
+/// Not every target has immediates, so push constants become a read-only buffer at a free binding, which this returns.
+fn bind_push_constants(module: &mut Module) -> Option<ResourceBinding> {
+    let taken: Vec<_> = resources(module).filter_map(|global| global.binding).collect();
+    let free = (0..).map(|binding| ResourceBinding { group: 0, binding }).find(|binding| !taken.contains(binding));
+    let (_, pushed) = module.global_variables.iter_mut().find(|(_, it)| it.space == AddressSpace::Immediate)?;
+    (pushed.space, pushed.binding) = (AddressSpace::Storage { access: StorageAccess::LOAD }, free);
+    free
+}
+
+/// By binding.
 fn resources(module: &Module) -> impl Iterator<Item = &GlobalVariable> {
     let globals = module.global_variables.iter().map(|(_, global)| global);
-    let mut bound: Vec<_> = globals.filter(|it| it.binding.is_some() || it.space == AddressSpace::Immediate).collect();
+    let mut bound: Vec<_> = globals.filter(|it| it.binding.is_some()).collect();
     bound.sort_by_key(|global| global.binding);
     bound.into_iter()
 }
 
-fn describe(module: &Module, global: &GlobalVariable) -> Result<Variable, String> {
+fn describe(module: &Module, global: &GlobalVariable, pushed: Option<ResourceBinding>) -> Result<Variable, String> {
     let (name, ty) = (global.name.clone().unwrap_or_default(), &module.types[global.ty].inner);
     let texture = match *ty {
         TypeInner::Image { class: ImageClass::Sampled { multi: false, .. }, .. } => Some(TextureAccess::Sampled),
@@ -95,14 +108,21 @@ fn describe(module: &Module, global: &GlobalVariable) -> Result<Variable, String
     };
     let space = match (global.space, texture) {
         (AddressSpace::Uniform, _) => Space::Uniform,
-        (AddressSpace::Immediate, _) => Space::Immediate,
         (_, Some(TextureAccess::Write | TextureAccess::ReadWrite)) => Space::ReadWrite,
         (space, None) if space.access().contains(StorageAccess::STORE) => Space::ReadWrite,
         _ => Space::ReadOnly,
     };
     let slot = global.binding.map(|it| Slot { group: it.group, binding: it.binding }).unwrap_or_default();
     let least_bytes = ty.try_size(module.to_ctx()).unwrap_or(u32::MAX) as usize;
-    Ok(Variable { name, slot, space, texture, least_bytes, tail: tail(module, global.ty) })
+    Ok(Variable {
+        name,
+        slot,
+        space,
+        is_pushed: global.binding == pushed,
+        texture,
+        least_bytes,
+        tail: tail(module, global.ty),
+    })
 }
 
 fn tail(module: &Module, ty: Handle<Type>) -> Option<(usize, usize)> {

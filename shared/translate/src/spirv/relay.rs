@@ -155,10 +155,9 @@ fn padded_bytes(variable: &Variable, bytes: usize) -> usize {
 
 fn bind(job: &Job, pipeline: &Pipeline, kernel: &Kernel) -> Result<Vec<usize>, String> {
     let mut buffers: Vec<usize> = Vec::new();
-    for variable @ Variable { name, slot, space, .. } in &kernel.variables {
-        let is_immediate = *space == Space::Immediate;
+    for variable @ Variable { name, slot, space, is_pushed, .. } in &kernel.variables {
         let mut fitting = pipeline.bindings.iter().filter(|binding| {
-            (binding.space == Space::Immediate) == is_immediate && (is_immediate || binding.slot == *slot)
+            (binding.space == Space::Immediate) == *is_pushed && (*is_pushed || binding.slot == *slot)
         });
         let index = fitting.next().ok_or_else(|| format!("nothing is bound to `{name}`"))?.buffer;
         let (buffer, bytes) = (&job.buffers[index], job.buffers[index].bytes.len());

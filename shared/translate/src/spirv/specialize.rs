@@ -1,7 +1,7 @@
 //! Puts the values of specialization constants into a module, as a driver does before it compiles.
 //!
 //! naga would keep them as overrides, which cannot size its arrays, and it takes the workgroup's
-//! size from `LocalSize` even where a constant replaces that.
+//! size from `LocalSize` even where a constant replaces that. Hints that naga stumbles on are left out.
 
 use super::Index;
 use kerf_spirv::Instruction;
@@ -16,28 +16,50 @@ pub struct Specialized {
 }
 
 pub fn specialize(index: &Index) -> Result<Specialized, String> {
-    let size = index.workgroup_size().ok_or("kerf cannot work out the size of the workgroup")?;
+    let [x, y, z] = index.workgroup_size().ok_or("kerf cannot work out the size of the workgroup")?;
     let (header, mut rest) = index.module.words().split_at(HEADER_WORDS);
     let (mut words, mut offsets) = (header.to_vec(), Vec::new());
-    for instruction in index.module.instructions() {
+    let mut instructions = index.module.instructions().iter().peekable();
+    while let Some(instruction) = instructions.next() {
         let own;
         (own, rest) = rest.split_at((rest[0] >> 16) as usize);
         offsets.push(4 * words.len());
-        if instruction.op == Some(Op::Decorate) && instruction.word(1) == Some(Decoration::SpecId as u32) {
+        if is_dropped(instruction) {
             continue;
         }
-        match replacement(index, instruction, &own[1..], size) {
-            Some((op, operands)) => {
-                words.push((operands.len() as u32 + 1) << 16 | op as u32);
-                words.extend(operands);
-            }
+        match replacement(index, instruction, &own[1..]) {
+            Some((op, operands)) => push(&mut words, op, &operands),
             None => words.extend(own),
+        }
+        // The other entry points are dropped later, so they need no size.
+        if instruction.op == Some(Op::EntryPoint) && instructions.peek().is_none_or(|next| next.op != instruction.op) {
+            push(&mut words, Op::ExecutionMode, &[index.function, ExecutionMode::LocalSize as u32, x, y, z]);
         }
     }
     Ok(Specialized { words, offsets })
 }
 
-fn replacement(index: &Index, instruction: &Instruction, operands: &[u32], size: [u32; 3]) -> Option<(Op, Vec<u32>)> {
+fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
+    words.push((operands.len() as u32 + 1) << 16 | op as u32);
+    words.extend(operands);
+}
+
+fn is_dropped(instruction: &Instruction) -> bool {
+    let second = instruction.word(1);
+    match instruction.op {
+        Some(Op::Line | Op::NoLine | Op::Source | Op::SourceContinued | Op::ModuleProcessed) => true,
+        Some(Op::Decorate | Op::DecorateId) => {
+            matches!(second.and_then(Decoration::from_u32), Some(Decoration::SpecId | Decoration::UniformId))
+        }
+        Some(Op::ExecutionMode | Op::ExecutionModeId) => matches!(
+            second.and_then(ExecutionMode::from_u32),
+            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
+        ),
+        _ => false,
+    }
+}
+
+fn replacement(index: &Index, instruction: &Instruction, operands: &[u32]) -> Option<(Op, Vec<u32>)> {
     let constant = |bits: u64| {
         let is_wide = index.type_of(instruction)?.word(0)? > 32;
         let value = [bits as u32].into_iter().chain(is_wide.then_some((bits >> 32) as u32));
@@ -56,12 +78,6 @@ fn replacement(index: &Index, instruction: &Instruction, operands: &[u32], size:
         }
         Op::SpecConstantComposite => Some((Op::ConstantComposite, operands.into())),
         Op::SpecConstantOp => constant(index.value(instruction.result?)?),
-        Op::ExecutionMode | Op::ExecutionModeId => {
-            let mode = ExecutionMode::from_u32(instruction.word(1)?)?;
-            // The other entry points are dropped, so their sizes do not matter.
-            matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
-                .then(|| (Op::ExecutionMode, [&[operands[0], ExecutionMode::LocalSize as u32], &size[..]].concat()))
-        }
         _ => None,
     }
 }
