@@ -3,7 +3,7 @@
 # It fails on any finding, apart from those of the cases that are kept for the bugs they show. A case that
 # no device here can take is listed as inconclusive.
 cd "$(dirname "$0")" || exit 2
-export KERF_TOOLCHAINS="$PWD/toolchains"
+export KERF_TOOLCHAINS="$PWD/toolchains" PATH="$PATH:$PWD/bin"
 
 ./kerf targets | tee report.txt
 failed=0

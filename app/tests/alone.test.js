@@ -45,7 +45,7 @@ test("diagnostics come back after naga has panicked", async () => {
 test("a malformed case gets its line and cause, and its text stays text", async () => {
   const result = await kerf.run(kernel("\n// kerf: <img/src=x>", ""));
   assert.equal(result.verdict, "error");
-  assert.match(result.text, /line 2\s+there is no directive `<img\/src=x>`/);
+  assert.match(result.text, /line 2\s+there is no directive <img\/src=x>/);
   assert.equal(await kerf.page.locator("main img").count(), 0);
 });
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { caseText, Kerf, kernel, launch, serve } from "./support.js";
+import { caseText, compileGlsl, Kerf, kernel, launch, serve } from "./support.js";
 
 const ALL = ["ref", "webgpu", "vulkan:lavapipe", "vulkan:swiftshader"];
 let server, browser, kerf, details;
@@ -88,6 +88,21 @@ test("a CUDA file is opened in its own language and compiled by the runner", asy
   assert.equal(await kerf.page.locator(".problems li").count(), 0);
 });
 
+test("the runner's drivers get a dropped module's own bytes", async (t) => {
+  if (lacksAny(t)) return;
+  const [binary, frames] = [compileGlsl("public/examples/prefix_sum.comp"), []];
+  const own = await Kerf.open(browser, server.bare);
+  own.page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => frames.push(Buffer.from(payload))));
+  await own.page.goto(server.address);
+  await own.page.getByText("Connected to a runner").waitFor();
+  await own.drop(binary, "sum.spv");
+  const result = await own.run(null, ["ref", "vulkan:lavapipe"]);
+  await own.close();
+  assert.deepEqual([result.verdict, result.statuses], ["agree", { ref: "ran", "vulkan:lavapipe": "ran" }]);
+  assert.match(result.text, /spirv › lavapipe/);
+  assert.ok(frames.some((frame) => frame.includes(binary)));
+});
+
 for (const file of readdirSync("cases/semantics")) {
   test(`${file} agrees on all four targets`, async (t) => {
     if (lacksAny(t)) return;
@@ -122,6 +137,7 @@ test("what the browser's device lacks is unsupported, and a rule that only it en
     [kernel("enable f16;", "out[0] = u32(f16(out[1]));"), "unsupported"],
     [kernel("", "out[0] = 7u;").replace("size(1)", "size(32, 32, 2)"), "unsupported"],
     [kernel("var<workgroup> big: array<u32, 30000>;", "out[0] = big[out[1]];"), "unsupported"],
+    [kernel("var<immediate> pushed: u32;", "out[0] = pushed;"), "unsupported"],
     [kernel("", "if out[1] == 2u { workgroupBarrier(); } out[0] = 7u;"), "compile-error"],
   ]) {
     const result = await kerf.run(text, ["ref", "webgpu"]);

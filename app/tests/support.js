@@ -1,19 +1,23 @@
 // A real `kerf serve` and a real Chromium, for the tests to share.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
 const TARGET = resolve(process.env.CARGO_TARGET_DIR ?? "target");
+export const KERF = join(TARGET, "debug/kerf");
 const WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
 
 export const caseText = (path) => readFileSync(join("cases", path), "utf8");
 
+/** glslang's binary of a GLSL file. */
+export const compileGlsl = (path) => execFileSync(KERF, ["emit", path, "--to", "spirv"]);
+
 export async function serve() {
-  const server = spawn(join(TARGET, "debug/kerf"), ["serve", "--listen", "127.0.0.1:0", "--page", "dist"], {
+  const server = spawn(KERF, ["serve", "--listen", "127.0.0.1:0", "--page", "dist"], {
     stdio: ["ignore", "pipe", "ignore"],
   });
   const [address] = await once(createInterface(server.stdout), "line");
@@ -49,12 +53,35 @@ export class Kerf {
     return this.page.context().close();
   }
 
-  async load(text, name = "case.wgsl") {
-    const file = { name, mimeType: "text/plain", buffer: Buffer.from(text) };
+  /** Waits until `open` has replaced the text. */
+  async #replaceText(open) {
     await this.page.getByLabel("Examples").selectOption("0");
     await this.page.getByText("Counts bytes into 16 bins").waitFor();
-    await this.page.locator("input[type=file]").setInputFiles(file);
+    await open();
     await this.page.getByText("Counts bytes into 16 bins").waitFor({ state: "detached" });
+  }
+
+  load(text, name = "case.wgsl") {
+    const file = { name, mimeType: "text/plain", buffer: Buffer.from(text) };
+    return this.#replaceText(() => this.page.locator("input[type=file]").setInputFiles(file));
+  }
+
+  drop(contents, name) {
+    return this.#replaceText(() => this.dropOnly(contents, name));
+  }
+
+  /** Drags a real file onto the editor, as the browser sees it when it comes from the desktop. */
+  async dropOnly(contents, name) {
+    const folder = join(TARGET, "tmp/dropped");
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, name), contents);
+    const { x, y } = await this.page.locator(".editor").boundingBox();
+    const data = { items: [], files: [join(folder, name)], dragOperationsMask: 1 };
+    const session = await this.page.context().newCDPSession(this.page);
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await session.send("Input.dispatchDragEvent", { type, x: x + 200, y: y + 10, data });
+    }
+    await session.detach();
   }
 
   async paste(text) {

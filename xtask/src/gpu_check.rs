@@ -24,6 +24,10 @@ pub fn build(shell: &Shell, with_compilers: bool) -> Result<()> {
             shell.write_file(folder.join(case.strip_prefix(shell.current_dir())?), text)?;
         }
     }
+    // The GLSL cases need it, and it needs only the C++ library.
+    if let Ok(glslang) = which::which("glslangValidator") {
+        shell.copy_file(glslang, shell.create_dir(folder.join("bin"))?)?;
+    }
     if with_compilers {
         toolchains::install_named(shell, &COMPILERS.map(String::from))?;
         let installed = toolchains::folder()?;

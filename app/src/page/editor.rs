@@ -176,7 +176,7 @@ pub fn DiagnosticItem(
         <li>
             <span class=severity>{severity}</span>
             {link}
-            <span class="message">{diagnostic.message}</span>
+            <span class="message">{super::results::with_code(&diagnostic.message)}</span>
             <span class="quiet">{source}</span>
         </li>
     }

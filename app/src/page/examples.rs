@@ -3,15 +3,22 @@
 pub struct Example {
     pub title: &'static str,
     pub text: &'static str,
+    file: &'static str,
+}
+
+impl Example {
+    pub fn extension(&self) -> &'static str {
+        self.file.rsplit('.').next().unwrap_or_default()
+    }
 }
 
 macro_rules! example {
     ($title:literal, $file:literal) => {
-        Example { title: $title, text: include_str!(concat!("../../../public/examples/", $file)) }
+        Example { title: $title, file: $file, text: include_str!(concat!("../../../public/examples/", $file)) }
     };
 }
 
-pub const ALL: [Example; 7] = [
+pub const ALL: [Example; 11] = [
     example!("All agree: a histogram", "histogram.wgsl"),
     example!("No directives: particles", "particles.wgsl"),
     example!("A browser's bug: a stale variable", "stale_variable.wgsl"),
@@ -19,4 +26,8 @@ pub const ALL: [Example; 7] = [
     example!("naga's bug: a folded constant", "folded_constant.wgsl"),
     example!("naga's crash: a pointer argument", "pointer_argument.wgsl"),
     example!("No bug: floats that differ", "legal_floats.wgsl"),
+    example!("The kernel's bug: a missing barrier", "missing_barrier.wgsl"),
+    example!("Textures: an edge filter", "edges.wgsl"),
+    example!("GLSL: a prefix sum", "prefix_sum.comp"),
+    example!("Amber: two pipelines", "two_pipelines.amber"),
 ];

@@ -37,7 +37,7 @@ pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
             .unwrap_or_default()
     };
     let pick = move |value: String| match value.parse().ok().and_then(|index: usize| examples::ALL.get(index)) {
-        Some(example) => editor.load(example.text, ""),
+        Some(example) => editor.load(example.text, example.extension()),
         None => storage::saved_work().iter().for_each(|work| editor.load(&work.text, &work.extension)),
     };
     let options =
@@ -61,7 +61,7 @@ pub fn Header(editor: Editor, runs: Runs, run: Callback<()>) -> impl IntoView {
                 </Show>
                 {options.collect_view()}
             </select>
-            <label class="button">
+            <label class="button" title="Or drop a file anywhere on the page">
                 "Open…"
                 <input
                     type="file"

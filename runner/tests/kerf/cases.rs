@@ -15,6 +15,9 @@ fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'stati
         need(targets)?;
         let files: Vec<_> =
             project("cases").join(name).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+        if files.iter().any(|file| std::fs::read_to_string(file).is_ok_and(|text| text.contains("#version"))) {
+            need_glslang()?;
+        }
         let finished =
             finish(command(&["run"]).args(&files).args(targets.iter().flat_map(|target| ["--target", target])), "");
         let as_expected = finished.stdout.lines().filter(|line| line.ends_with(&format!(": {verdict}")));
@@ -27,6 +30,7 @@ pub fn tests() -> Vec<Trial> {
     let named = trials![
         lavapipe_cuts_a_long_loop_short,
         lavapipe_loses_its_way_in_a_long_chain,
+        lavapipe_dies_on_a_narrow_exponent,
         swiftshader_gets_an_unmasked_shift,
         naga_is_suspected_when_both_drivers_are_wrong_alike,
         naga_misplaces_an_aligned_struct,
@@ -53,6 +57,11 @@ pub fn tests() -> Vec<Trial> {
         folder("hip", &["hip:gfx942"], "compiled"),
         folder("opencl", &["opencl:pocl,toolchain=7"], "agree"),
         folder("opencl", &["ocloc:dg2"], "compiled"),
+        folder("pipelines", &ALL, "agree"),
+        folder("pipelines", &["ref", POCL], "agree"),
+        folder("pipelines", &COMPILERS, "compiled"),
+        folder("vulkan-only", &ALL, "agree"),
+        folder("textures", &ALL, "agree"),
         // With their `expect`, this shows that `ref` is right where the toolchains are not.
         folder("live-bugs", &["ref"], "agree"),
     ];
@@ -87,6 +96,13 @@ fn lavapipe_cuts_a_long_loop_short() -> Skippable {
 fn lavapipe_loses_its_way_in_a_long_chain() -> Skippable {
     need_version(LAVAPIPE, "lavapipe 22.3")?;
     assert!(mismatch(&case("live-bugs/else_if_chain.wgsl"))?["suspect"].as_str().unwrap().starts_with("lavapipe"));
+    Ok(())
+}
+
+fn lavapipe_dies_on_a_narrow_exponent() -> Skippable {
+    need_version(LAVAPIPE, "lavapipe 22.3")?;
+    let result = expect_file("cases/live-bugs/ldexp_narrow_exponent.spvasm", &["ref", LAVAPIPE], "crash");
+    assert!(result["suspect"].as_str().unwrap().starts_with("lavapipe 22.3"));
     Ok(())
 }
 
@@ -126,10 +142,12 @@ fn a_panic_in_naga_is_a_crash_and_the_next_case_runs() -> Skippable {
 }
 
 fn the_examples_of_the_page_are_valid() -> Skippable {
-    for file in project("public/examples").read_dir().unwrap() {
-        let result = kerf(&["run", file.unwrap().path().to_str().unwrap(), "--json", "--target", "ref"]).json();
+    need_glslang()?;
+    for file in project("public/examples").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let result = kerf(&["run", file.to_str().unwrap(), "--json", "--target", "ref"]).json();
         assert_eq!(result["targets"][0]["status"], "ran", "{result}");
-        assert_eq!(result["diagnostics"], serde_json::json!([]));
+        let has_diagnostics = result["diagnostics"] != serde_json::json!([]);
+        assert_eq!(has_diagnostics, file.ends_with("missing_barrier.wgsl"), "{result}");
     }
     Ok(())
 }

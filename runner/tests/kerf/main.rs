@@ -9,6 +9,7 @@ mod server;
 mod support;
 mod targets;
 mod vendors;
+mod vulkan;
 
 use libtest_mimic::Arguments;
 
@@ -21,6 +22,7 @@ fn main() {
         server::tests(),
         targets::tests(),
         vendors::tests(),
+        vulkan::tests(),
     ];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit();
 }

@@ -48,6 +48,11 @@ pub fn need(targets: &[&str]) -> Skippable {
     targets.iter().try_for_each(|target| detail(target).map(drop))
 }
 
+pub fn need_glslang() -> Skippable {
+    let is_there = ["glslang", "glslangValidator"].into_iter().any(|name| which::which(name).is_ok());
+    is_there.then_some(()).ok_or("glslang is not installed".into())
+}
+
 /// A live bug goes away when its toolchain is fixed.
 pub fn need_version(target: &str, tool: &str) -> Skippable {
     let detail = detail(target)?;

@@ -12,7 +12,7 @@ pub fn tests() -> Vec<Trial> {
         a_broken_driver_harms_no_other,
         one_device_under_two_names_does_not_confirm_itself,
         an_endless_kernel_is_inconclusive_with_ref_and_a_timeout_without,
-        a_float_difference_is_inconclusive_until_a_tolerance_decides,
+        a_float_difference_is_judged_by_ref_or_a_tolerance,
         a_write_out_of_bounds_is_the_kernels_fault,
         options_are_recorded_in_the_route,
     ]
@@ -48,10 +48,13 @@ fn a_missing_feature_or_limit_is_unsupported() -> Skippable {
     }
     // Unless it was asked for, a target may drop out.
     expect_verdict(&kernel("enable f16;", "out[0] = u32(f16(out[1]));"), &[], "agree");
-    let textured = kernel("@group(0) @binding(1) var image: texture_2d<u32>;", "out[0] = textureDimensions(image).x;");
+    let filtered = kernel(
+        "@group(0) @binding(1) var image: texture_2d<f32>; @group(0) @binding(2) var smoothly: sampler;",
+        "out[0] = u32(textureSampleLevel(image, smoothly, vec2(0.5), 0.0).x);",
+    );
     assert_contains(
-        expect_verdict(&textured, &ALL, "inconclusive")["reason"].as_str().unwrap(),
-        "line 1: `image` is not a buffer",
+        expect_verdict(&filtered, &ALL, "inconclusive")["reason"].as_str().unwrap(),
+        "filtering is unsupported",
     );
     Ok(())
 }
@@ -103,10 +106,11 @@ fn an_endless_kernel_is_inconclusive_with_ref_and_a_timeout_without() -> Skippab
     Ok(())
 }
 
-fn a_float_difference_is_inconclusive_until_a_tolerance_decides() -> Skippable {
+fn a_float_difference_is_judged_by_ref_or_a_tolerance() -> Skippable {
     need(&ALL)?;
     let text = std::fs::read_to_string(project("public/examples/legal_floats.wgsl")).unwrap();
-    assert_ne!(expect_verdict(&text, &ALL, "inconclusive")["open_bytes"], 0);
+    assert_eq!(expect_verdict(&text, &ALL, "agree")["bounded_bytes"], 64);
+    assert_ne!(expect_verdict(&text, &[LAVAPIPE, SWIFTSHADER], "inconclusive")["open_bytes"], 0);
     expect_verdict(&format!("// kerf: tolerance wave 0.0005\n{text}"), &ALL, "agree");
     expect_verdict(&format!("// kerf: tolerance wave 0ulp\n{text}"), &ALL, "mismatch");
     Ok(())
