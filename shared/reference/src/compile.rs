@@ -3,7 +3,7 @@
 use crate::error::within;
 use crate::ir::Program;
 use crate::machine::{Dispatch, Run};
-use crate::{ReadError, Settings, limits, read_wgsl};
+use crate::{ReadError, Settings, limits, read_wgsl, spirv};
 use kerf_model::{Diagnostic, Job, Language, Pass, Resource};
 
 pub struct Compiled {
@@ -22,7 +22,7 @@ pub fn compile(job: &Job, is_observed: bool) -> Result<Compiled, ReadError> {
             each_pass(job, kernel.interface().resources.clone(), |pass| kernel.program(&pass.entry, job, is_observed))
         }
         Language::Spirv | Language::VulkanSpirv => {
-            each_pass(job, Vec::new(), |pass| crate::spirv::program(job, pass, is_observed))
+            each_pass(job, spirv::resources(job), |pass| spirv::program(job, pass, is_observed))
         }
         other => Err(ReadError::Unsupported(Diagnostic::error(format!("ref does not read {}", other.name())))),
     }

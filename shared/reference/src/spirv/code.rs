@@ -213,6 +213,7 @@ impl Code {
     }
 
     pub fn compute(&self, op: Op, ty: Scalar, operands: [Number; 3]) -> Number {
+        let op = if op == Op::Multiply && ty.is_float() && operands[0] == operands[1] { Op::Square } else { op };
         fold(op, ty, operands).unwrap_or_else(|| {
             let operands = operands.map(|number| self.register(number));
             Number::In(self.produce(|to| Instruction::Compute { op, ty, to, operands }))

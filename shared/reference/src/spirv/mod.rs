@@ -21,11 +21,12 @@ mod vulkan;
 use crate::ReadError;
 use crate::ir::Program;
 use fault::Effort;
-use kerf_model::{Constant, Diagnostic, Interface, Job, Pass};
+use kerf_model::{Constant, Diagnostic, Interface, Job, Pass, Resource, Space};
 use kerf_spirv::Module;
 use lower::{Lowering, Supply};
 use outline::{Origin, Outline};
 use reach::Reach;
+use std::collections::{BTreeMap, HashMap};
 
 /// A module in which the reference found nothing invalid.
 #[derive(Debug)]
@@ -59,6 +60,29 @@ pub(crate) fn program(job: &Job, pass: &Pass, is_observed: bool) -> Result<Progr
         Reach::new(&outline, entry, &Effort::default()).map_err(|fault| outline.locate(fault, entry.position))?;
     let supply = Supply::new(job, pass, entry, reach);
     Lowering::new(&outline, constants, Some(&supply))?.program(&supply, is_observed)
+}
+
+/// The blocks and images that the passes of a job bind, each under the name of its buffer.
+pub(crate) fn resources(job: &Job) -> Vec<Resource> {
+    let declared = |binary: &kerf_model::Module| {
+        let module = Module::load(&binary.bytes).ok()?;
+        let outline = Outline::new(&module, Origin::default()).ok()?;
+        Some(interface::describe(&outline, &Lowering::new(&outline, &[], None).ok()?).ok()?.resources)
+    };
+    let (mut of_module, mut named) = (HashMap::new(), BTreeMap::new());
+    for pipeline in job.passes.iter().filter_map(|pass| pass.pipeline.as_ref()) {
+        let all = of_module.entry(pipeline.module).or_insert_with(|| declared(job.modules.get(pipeline.module)?));
+        for binding in &pipeline.bindings {
+            let place = |slot, space| (space != Space::Immediate).then_some(slot);
+            let found = all.iter().flatten().find(|it| place(it.slot, it.space) == place(binding.slot, binding.space));
+            if let Some((resource, buffer)) = found.zip(job.buffers.get(binding.buffer)) {
+                named
+                    .entry(binding.buffer)
+                    .or_insert_with(|| Resource { name: buffer.name.clone(), ..resource.clone() });
+            }
+        }
+    }
+    named.into_values().collect()
 }
 
 impl SpirvKernel {

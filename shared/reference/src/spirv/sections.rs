@@ -1,14 +1,22 @@
 //! The order of a module's parts, and the rules that need no types but for their names.
 
-use super::fault::{Result, ensure};
-use super::outline::Outline;
+use super::fault::{Fault, Result, ensure};
+use super::outline::{Id, Outline};
 use crate::ReadError;
 use kerf_spirv::{Instruction, Operand};
-use rspirv::spirv::Op as Spv;
+use rspirv::spirv::{Decoration, Op as Spv};
 use std::collections::HashSet;
 
 /// The section of all that follows the annotations.
 const DECLARATIONS: u8 = 10;
+
+#[derive(Default)]
+struct Seen {
+    /// Each is an opcode and its operands.
+    types: HashSet<Vec<u32>>,
+    /// The functions of entry points of any model.
+    entries: HashSet<Id>,
+}
 
 fn section(op: Spv) -> u8 {
     match op {
@@ -40,23 +48,23 @@ pub fn is_outside_functions(op: Spv) -> bool {
 
 pub fn check(outline: &Outline) -> std::result::Result<(), ReadError> {
     if let Some((position, cause)) = outline.module.missing_capability() {
-        return Err(outline.locate(super::fault::Fault::Invalid(cause), position));
+        return Err(outline.locate(Fault::Invalid(cause), position));
     }
-    let (mut reached, mut types) = (0, HashSet::new());
+    let (mut reached, mut seen) = (0, Seen::default());
     for (position, instruction) in outline.instructions.iter().enumerate() {
         // Vendors' instructions have sections of their own.
         let Some(op) = instruction.op.filter(|&op| (op as u32) < 4096 || section(op) < DECLARATIONS) else { continue };
         let mut check = || {
             ensure!(section(op) >= reached, "comes too late in the module");
             reached = section(op);
-            check_instruction(outline, instruction, op, &mut types)
+            check_instruction(outline, instruction, op, &mut seen)
         };
         check().map_err(|fault| outline.locate(fault, position))?;
     }
     Ok(())
 }
 
-fn check_instruction(outline: &Outline, it: &Instruction, op: Spv, types: &mut HashSet<Vec<u32>>) -> Result<()> {
+fn check_instruction(outline: &Outline, it: &Instruction, op: Spv, seen: &mut Seen) -> Result<()> {
     let target = it.word(0).and_then(|id| outline.definition(id));
     match op {
         Spv::TypeVoid
@@ -67,7 +75,7 @@ fn check_instruction(outline: &Outline, it: &Instruction, op: Spv, types: &mut H
         | Spv::TypeMatrix
         | Spv::TypeFunction => {
             let words = [op as u32].into_iter().chain(it.operands.iter().filter_map(Operand::word));
-            ensure!(types.insert(words.collect()), "declares a type that the module already has");
+            ensure!(seen.types.insert(words.collect()), "declares a type that the module already has");
         }
         Spv::MemberName | Spv::MemberDecorate => {
             let members = target.filter(|it| it.op == Some(Spv::TypeStruct)).map_or(0, |it| it.operands.len());
@@ -76,10 +84,13 @@ fn check_instruction(outline: &Outline, it: &Instruction, op: Spv, types: &mut H
                 "names a member that no structure has"
             );
         }
+        Spv::Decorate if it.word(1) == Some(Decoration::BuiltIn as u32) => {
+            let is_value = target.is_none_or(|it| it.result_type.is_some() || it.op == Some(Spv::DecorationGroup));
+            ensure!(is_value, "makes a built-in of what is no variable and no constant");
+        }
+        Spv::EntryPoint => seen.entries.extend(it.word(1)),
         Spv::ExecutionMode | Spv::ExecutionModeId => {
-            let mut entries = outline.instructions.iter().take_while(|it| it.op.is_none_or(|op| section(op) <= 4));
-            let is_entry = entries.any(|entry| entry.op == Some(Spv::EntryPoint) && entry.word(1) == it.word(0));
-            ensure!(is_entry, "names a function that is no entry point");
+            ensure!(it.word(0).is_some_and(|id| seen.entries.contains(&id)), "names a function that is no entry point");
         }
         _ => {}
     }

@@ -5,6 +5,8 @@ use crate::support::attempt;
 use kerf_model::{
     Binding, Buffer, Constant, Dimension, Scalar, Slot, Space, Status, TexelFormat, Texture, TextureAccess,
 };
+use kerf_reference::Settings;
+use kerf_reference::trace::{Focus, Invocation, Trace};
 
 /// Swaps two phis `%lane` times, and takes a case by the lane.
 pub const LOOP_AND_SWITCH: &str = "LANE; OpBranch %head
@@ -125,6 +127,33 @@ fn subgroups_and_workgroups_fold_and_shuffle() {
     each(shader, &format!("{ballot}; %r = OpGroupNonUniformBallotFindLSB %uint %u_3 %b"), [1; 4]);
     each(kernel, "%r = OpGroupIAdd %uint %u_2 InclusiveScan %lane", [0, 1, 3, 6]);
     each(kernel, "%r = OpGroupBroadcast %uint %u_2 %lane %l_2", [2; 4]);
+}
+
+#[test]
+fn workgroup_blocks_share_their_memory_and_their_initializer() {
+    let text = "%p = OpAccessChain %shared %pair %u_1; %zero = OpLoad %uint %p; put 0 %zero; OpStore %p %u_5
+        %q = OpAccessChain %shared %late %u_0; %five = OpLoad %uint %q; put 1 %five
+        --- %two = OpTypeStruct %uint %uint; %one = OpTypeStruct %uint; %null = OpConstantNull %two
+        %to_two = OpTypePointer Workgroup %two; %to_one = OpTypePointer Workgroup %one
+        %unused = OpVariable %to_two Workgroup %null; %pair = OpVariable %to_two Workgroup
+        %late = OpVariable %to_one Workgroup
+        --- OpDecorate %two Block; OpMemberDecorate %two 0 Offset 0; OpMemberDecorate %two 1 Offset 4
+        OpDecorate %one Block; OpMemberDecorate %one 0 Offset 4";
+    assert_gives(&shader(1, text).replace("\"main\" %index", "\"main\" %unused"), &[0, 5]);
+}
+
+#[test]
+fn a_trace_has_the_values_of_each_instruction() {
+    let source = shader(4, LOOP_AND_SWITCH);
+    let trace = Trace::new(&job(&source), &Settings::default(), Focus::Workgroup { pass: 0, workgroup: 0 }).unwrap();
+    let values = |line: &str| -> Vec<u64> {
+        let start = source.find(line).unwrap();
+        let invocation = Invocation { pass: 0, workgroup: [0; 3], index: 2 };
+        trace.values((start..start + line.len()).into(), invocation).iter().map(|value| value[0].bits).collect()
+    };
+    assert_eq!(values("%a = OpPhi %uint %u_10 %start %b %next"), [10, 20, 10]);
+    assert_eq!(values("%j = OpIAdd %uint %i %u_1"), [1, 2]);
+    assert_eq!(values("%doubled = OpIAdd %uint %n %n"), []);
 }
 
 #[test]

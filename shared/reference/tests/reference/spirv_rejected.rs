@@ -50,6 +50,7 @@ fn structured_control_flow() {
             ("%on = OpLabel\nOpBranch %next", "%on = OpLabel; OpBranch %head", "from outside its continue construct"),
             ("%u_1\nOpBranch %head", "%u_1; OpReturn", "from a continue construct"),
             ("1 %one 2 %two", "2 %two 1 %one", "does not follow it"),
+            ("OpSelectionMerge %on None\nOpBranchConditional %late %after %on", "OpReturn", "from outside its loop"),
             ("OpBranch %head", "OpBranch %start", "nothing may branch to it"),
             ("OpBranch %two", "OpBranch %only", "not a block of its function"),
         ],

@@ -87,6 +87,9 @@ pub(super) fn check(
     for &block in &order {
         checker.completeness(block).map_err(|fault| at_header(fault, block))?;
     }
+    for block in (0..blocks.len()).filter(|&block| !checker.dominators.reaches(block)) {
+        checker.dead_block(block).map_err(|fault| outline.locate(fault, blocks[block].terminator()))?;
+    }
     Ok(order)
 }
 
@@ -154,6 +157,8 @@ impl Checker<'_> {
             return self.back_edge(block, target);
         }
         let is_allowed = match (self.declarer(target), from.part, to.part) {
+            // A switch's own targets are its cases and its merge block.
+            _ if from.switch == Some(block) => self.dominators.parent[target] == block,
             (Some((header, it)), Part::Continuing, _) if it.merge == target => {
                 from.header == header && self.successors[block].contains(&header)
             }
@@ -162,8 +167,7 @@ impl Checker<'_> {
             }
             (Some((header, _)), ..) => from.body_of == Some(header),
             (None, Part::Case(own), Part::Case(other)) if from.header == to.header && own != other => {
-                let is_case = other == target && self.successors[from.header].contains(&target);
-                is_case && (own == from.header || self.falls_once(own, other))
+                other == target && self.successors[from.header].contains(&target) && self.falls_once(own, other)
             }
             (None, ..) => from == to,
         };
@@ -185,6 +189,15 @@ impl Checker<'_> {
         ensure!(is_continuing, "goes back to {} from outside its continue construct", self.spell(header));
         let is_only = *self.back_edges.entry(header).or_insert(block) == block;
         ensure!(is_only, "is the second branch back to {}", self.spell(header));
+        Ok(())
+    }
+
+    /// A block in no construct is not in a loop either.
+    fn dead_block(&self, block: usize) -> Result<()> {
+        for &target in self.successors[block].iter().filter(|&&target| self.dominators.reaches(target)) {
+            let continues = self.declarer(target).is_some_and(|(_, header)| header.continuing == Some(target));
+            ensure!(!continues, "goes to the continue target {} from outside its loop", self.spell(target));
+        }
         Ok(())
     }
 

@@ -43,6 +43,9 @@ impl Lowering<'_> {
         let id = step.operand(0)?;
         match (self.is_pointer(self.item(id)?.ty), self.is_pointer(step.ty)) {
             (true, true) => self.cast_pointer(step, |from, to| from == to),
+            (true, false) | (false, true) if !self.outline.is_kernel => {
+                invalid!("takes a logical pointer for a number")
+            }
             (true, false) => self.pointer_to_integer(step),
             (false, true) => self.integer_to_pointer(step),
             (false, false) => self.bitcast_numbers(step),

@@ -100,7 +100,8 @@ impl Lowering<'_> {
     fn shuffle(&self, step: Step) -> Result<Form> {
         let (scalar, count) = self.shape(step.ty, Class::Any)?;
         let (a, b) = (self.lanes(step, 0, Class::Any)?, self.lanes(step, 1, Class::Any)?);
-        ensure!(a.scalar == scalar && b.scalar == scalar, "needs vectors of `{scalar}`");
+        let are_vectors = count > 1 && a.numbers.len() > 1 && b.numbers.len() > 1;
+        ensure!(are_vectors && a.scalar == scalar && b.scalar == scalar, "needs vectors of `{scalar}`");
         ensure!(step.operands.len() == count + 2, "picks {} components for {count}", step.operands.len() - 2);
         let all = [&*a.numbers, &*b.numbers].concat();
         let pick = |at| match step.operand(at)? {

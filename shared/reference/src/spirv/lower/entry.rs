@@ -46,10 +46,9 @@ impl Lowering<'_> {
         self.code.place(start);
         self.start(supply).map_err(at_entry)?;
         let (floats, workgroup_size) = (self.float_rules(supply), self.workgroup_size);
-        let program = self.code.finish();
-        let (start, grain) = (program.address(start), grain(&program));
-        let mut program = program;
-        (program.start, program.grain, program.floats, program.workgroup_size) = (start, grain, floats, workgroup_size);
+        let mut program = self.code.finish();
+        (program.start, program.grain) = (program.address(start), grain(&program));
+        (program.floats, program.workgroup_size) = (floats, workgroup_size);
         Ok(program)
     }
 

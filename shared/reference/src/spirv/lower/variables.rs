@@ -17,12 +17,19 @@ impl Lowering<'_> {
         self.supply.is_none_or(|supply| supply.used.contains(&id))
     }
 
+    fn is_listed(&self, id: Id) -> bool {
+        self.supply.is_some_and(|supply| self.outline.instructions[supply.entry.position].ids().any(|it| it == id))
+    }
+
     pub(super) fn global_variable(&mut self, id: Id, global: Global) -> Result<Place> {
         let is_constant = self.outline.annotations.has(id, Decoration::Constant);
         let place = match global.class {
+            // A block that is only listed still lends its initializer to those that it aliases.
+            StorageClass::Workgroup if self.is_needed(id) || self.is_listed(id) => {
+                self.workgroup_variable(id, global)?
+            }
             _ if !self.is_needed(id) => self.in_memory(id, global.data, Home::AnyOf(Vec::new())),
             StorageClass::Private => self.private_variable(id, global)?,
-            StorageClass::Workgroup => self.workgroup_variable(id, global)?,
             class if is_bound(class) && !self.outline.is_kernel => self.resource(id, global)?,
             StorageClass::UniformConstant => self.table(id, global)?,
             StorageClass::CrossWorkgroup if is_constant => self.table(id, global)?,
@@ -52,8 +59,9 @@ impl Lowering<'_> {
 
     /// A place for one invocation alone. `held` gives its numbers, if it needs no address.
     pub(super) fn private_place(&self, id: Id, pointee: Ty, held: impl FnOnce(usize) -> Vec<Number>) -> Place {
-        let (count, is_typed) = (self.types[pointee].numbers, self.outline.definition(id).and_then(|it| it.op));
-        if self.escaping.contains(&id) || count > MOST_HELD_NUMBERS || is_typed != Some(Spv::Variable) {
+        let count = self.types[pointee].numbers;
+        let is_typed = self.outline.definition(id).is_some_and(|it| it.op == Some(Spv::Variable));
+        if self.escaping.contains(&id) || count > MOST_HELD_NUMBERS || !is_typed {
             return self.in_memory(id, pointee, Home::Private);
         }
         let variable = self.code.variable(self.outline.title(id), 0, Home::Private);
