@@ -54,6 +54,7 @@ fn the_instruction_gives_an_integer_its_sign() {
                 int(3),
             ),
             ("%uint FindSMsb %u_4294967294", int(0)),
+            ("OpCompositeExtract %uint %mixed 1 --- %mixed = OpConstantComposite %uint2 %i_1 %i_-1", int(-1)),
             ("%int UMax %i_-1 %i_5", int(-1)),
         ],
     );

@@ -48,7 +48,13 @@ impl Lowering<'_> {
             let (scalar, _) = self.shape(step.ty, Class::Any)?;
             for at in 0..step.operands.len() {
                 let lanes = self.lanes(step, at, Class::Any)?;
-                ensure!(lanes.scalar == scalar, "puts `{}` into a vector of `{scalar}`", lanes.scalar);
+                // naga writes constants whose components have the other sign, and `spirv-val` lets them pass.
+                let unsigned = |scalar| Class::Unsigned.view(scalar).filter(|_| self.frame.is_none()).unwrap_or(scalar);
+                ensure!(
+                    unsigned(lanes.scalar) == unsigned(scalar),
+                    "puts `{}` into a vector of `{scalar}`",
+                    lanes.scalar
+                );
                 numbers.extend(&*lanes.numbers);
             }
             ensure!(numbers.len() == count, "gives {} components for {count}", numbers.len());
