@@ -49,7 +49,19 @@ pub fn read_spirv(module: &Module) -> Result<SpirvKernel, ReadError> {
 }
 
 /// What one pass of a SPIR-V job runs.
+///
+/// A module for OpenCL goes to the compilers unchecked, and a pipeline's constants can spoil any module.
+/// So an invalid one is no contradiction within kerf here, only something that the reference cannot judge.
 pub(crate) fn program(job: &Job, pass: &Pass, is_observed: bool) -> Result<Program, ReadError> {
+    lower_pass(job, pass, is_observed).map_err(|error| match error {
+        ReadError::Invalid(why) => {
+            ReadError::Unsupported(Diagnostic { message: format!("the module is invalid: {}", why.message), ..why })
+        }
+        other => other,
+    })
+}
+
+fn lower_pass(job: &Job, pass: &Pass, is_observed: bool) -> Result<Program, ReadError> {
     let (index, constants) = pass.pipeline.as_ref().map_or((0, &job.constants), |it| (it.module, &it.constants));
     let absent = || ReadError::Invalid(Diagnostic::error("the job lacks the module of a pass"));
     let binary = job.modules.get(index).ok_or_else(absent)?;

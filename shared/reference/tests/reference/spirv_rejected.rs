@@ -78,6 +78,14 @@ fn declarations_and_decorations() {
     );
 }
 
+#[test]
+fn an_invalid_module_that_is_run_anyway_is_not_judged() {
+    let source = kernel(1, "%sum = OpIAdd %uint %u_1 %l_1");
+    let outcome = run(&job_of(&assemble(&source), &source), 1000);
+    assert_eq!(outcome.status, kerf_model::Status::Unsupported);
+    assert!(outcome.message.unwrap().contains("invalid: `OpIAdd` needs `u32`, but `%l_1` has `u64`"));
+}
+
 struct Dice(u64);
 
 impl Dice {
