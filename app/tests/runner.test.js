@@ -90,13 +90,21 @@ test("a CUDA file is opened in its own language and compiled by the runner", asy
 
 test("the runner's drivers get a dropped module's own bytes", async (t) => {
   if (lacksAny(t)) return;
-  const [binary, frames] = [compileGlsl("public/examples/prefix_sum.comp"), []];
-  const own = await Kerf.open(browser, server.bare);
-  own.page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => frames.push(Buffer.from(payload))));
-  await own.page.goto(server.address);
-  await own.page.getByText("Connected to a runner").waitFor();
+  const binary = compileGlsl("public/examples/prefix_sum.comp");
+  const own = await Kerf.open(browser, server.address);
+  // The socket is a worker's, whose frames the browser's tools do not report.
+  const inWorkers = (work) => Promise.all(own.page.workers().map((worker) => worker.evaluate(work)));
+  await inWorkers(() => {
+    const { send } = WebSocket.prototype;
+    globalThis.sent = [];
+    WebSocket.prototype.send = function (frame) {
+      globalThis.sent.push(new Response(frame).arrayBuffer().then((bytes) => Array.from(new Uint8Array(bytes))));
+      send.call(this, frame);
+    };
+  });
   await own.drop(binary, "sum.spv");
   const result = await own.run(null, ["ref", "vulkan:lavapipe"]);
+  const frames = (await inWorkers(() => Promise.all(globalThis.sent ?? []))).flat().map((frame) => Buffer.from(frame));
   await own.close();
   assert.deepEqual([result.verdict, result.statuses], ["agree", { ref: "ran", "vulkan:lavapipe": "ran" }]);
   assert.match(result.text, /spirv › lavapipe/);

@@ -29,8 +29,10 @@ pub fn bench() {
             ROUNDS,
             |round| check(client.run(&target, &jobs[2 * round as usize]).outcome),
             |round| {
+                let job = &jobs[2 * round as usize + 1];
                 check(block_on(gpu.run(
-                    &jobs[2 * round as usize + 1],
+                    job,
+                    &job.source,
                     &TargetOptions::default(),
                     Route::new(Language::Wgsl),
                     &|_| {},
