@@ -85,5 +85,8 @@ fn lint(shell: &Shell) -> Result<()> {
 fn bench(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
     toolchains::install_all(shell)?;
-    Ok(cmd!(shell, "cargo bench --locked --profile dev --bench ratios").run()?)
+    packages::install(shell, packages::PEERS)?;
+    cmd!(shell, "cargo bench --locked --profile dev --bench ratios").run()?;
+    build_page(shell)?;
+    Ok(cmd!(shell, "node app/bench/reference.js").run()?)
 }

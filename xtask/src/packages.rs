@@ -21,6 +21,9 @@ pub const DRIVERS_AND_BROWSER: &[Package] = &[
     Package { name: "chromium", programs: &["chromium", "chromium-browser", "google-chrome"] },
 ];
 
+/// What the benchmarks run beside kerf.
+pub const PEERS: &[Package] = &[Package { name: "oclgrind", programs: &["oclgrind-kernel"] }];
+
 pub const NODE: &[Package] = &[Package { name: "npm", programs: &["npm"] }];
 
 pub fn has_program(name: &str) -> bool {

@@ -3,13 +3,16 @@
 #[path = "../../tests/kerf/client.rs"]
 mod client;
 mod compilers;
+mod reference;
 mod socket;
 
 use std::time::{Duration, Instant};
 
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    let benchmarks: [(&str, fn()); 6] = [
+    let benchmarks: [(&str, fn()); 8] = [
+("oclgrind", reference::beside_oclgrind),
+("tenfold", reference::tenfold),
         ("socket", socket::bench),
         ("nvrtc", compilers::nvrtc),
         ("hiprtc", compilers::hiprtc),
@@ -56,5 +59,5 @@ fn medians(rounds: u32, mut first: impl FnMut(u32), mut second: impl FnMut(u32))
 fn print_ratio(name: &str, [own, peer]: [Duration; 2], goal: f64) {
     let ratio = own.as_secs_f64() / peer.as_secs_f64();
     let standing = if ratio <= goal { "within" } else { "OVER" };
-    println!("  {name:<34} {own:>9.2?} / {peer:>9.2?} = {ratio:.2}  ({standing} the goal of {goal})");
+    println!("  {name:<34} {own:>9.2?} / {peer:>9.2?} = {ratio:.3}  ({standing} the goal of {goal})");
 }

@@ -28,6 +28,7 @@ fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'stati
 
 pub fn tests() -> Vec<Trial> {
     let named = trials![
+        tempting_cases_get_the_verdict_in_their_name,
         lavapipe_cuts_a_long_loop_short,
         lavapipe_loses_its_way_in_a_long_chain,
         lavapipe_dies_on_a_narrow_exponent,
@@ -51,7 +52,8 @@ pub fn tests() -> Vec<Trial> {
         folder("f16", &["ref", INTEL], "agree"),
         folder("f16", &COMPILERS, "compiled"),
         folder("f16", &["cuda:sm_80,toolchain=12.1"], "compiled"),
-        folder("subgroups", &[INTEL], "agree"),
+        folder("subgroups", &["ref", INTEL], "agree"),
+        folder("subgroups", &ALL, "agree"),
         folder("subgroups", &COMPILERS, "compiled"),
         folder("cuda", &["cuda:sm_80"], "compiled"),
         folder("hip", &["hip:gfx942"], "compiled"),
@@ -76,6 +78,16 @@ fn a_script_is_held_to_its_own_expectations() -> Skippable {
     for check in ["EQ 7 2", "GT 7", "NE 7", "TOLERANCE 1 EQ 9"] {
         assert_eq!(expect_verdict(&script(check), &["ref"], "mismatch")["suspect"], "the expect");
     }
+    Ok(())
+}
+
+fn tempting_cases_get_the_verdict_in_their_name() -> Skippable {
+    need(&ALL)?;
+    for file in project("cases/verdicts").read_dir().unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        expect_file(&format!("cases/verdicts/{name}"), &ALL, name.split('.').next().unwrap());
+    }
+    expect_file("cases/haystacks/no_bug.wgsl", &ALL, "agree");
     Ok(())
 }
 

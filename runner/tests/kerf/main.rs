@@ -3,6 +3,7 @@
 mod cases;
 mod client;
 mod commands;
+mod floats;
 mod launches;
 mod sandbox;
 mod server;
@@ -17,6 +18,7 @@ fn main() {
     let tests = [
         cases::tests(),
         commands::tests(),
+        floats::tests(),
         launches::tests(),
         sandbox::tests(),
         server::tests(),

@@ -45,6 +45,7 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -62,37 +63,44 @@ impl Scalar {
         [Self::F16, Self::F32, Self::F64].into_iter().find(|scalar| 8 * scalar.size() as u64 == bits)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub fn is_signed_integer(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// Every bit of the type, set.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - 8 * self.size())
     }
 
     /// The bit pattern at `offset`, or `None` if the buffer ends before it does.
+    #[inline]
     pub fn read(self, bytes: &[u8], offset: usize) -> Option<u64> {
         let mut word = [0; 8];
         word[..self.size()].copy_from_slice(bytes.get(offset..offset + self.size())?);
         Some(u64::from_le_bytes(word))
     }
 
+    #[inline]
     pub fn write(self, bytes: &mut [u8], offset: usize, bits: u64) {
         bytes[offset..offset + self.size()].copy_from_slice(&bits.to_le_bytes()[..self.size()]);
     }
 
     /// The integer that a bit pattern stands for.
+    #[inline]
     pub fn integer(self, bits: u64) -> i128 {
         let unused = 64 - 8 * self.size();
         if self.is_signed_integer() { i128::from((bits << unused) as i64 >> unused) } else { i128::from(bits) }
     }
 
     /// The number that a bit pattern stands for; 64-bit integers are rounded.
+    #[inline]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).to_f64(),

@@ -52,6 +52,8 @@ pub struct Comparison<'a> {
     pub columns: Vec<Column<'a>>,
     expect: Option<Cow<'a, Expect>>,
     may_vary: bool,
+    /// Whether `ref` found the kernel undefined, so that no value is wrong.
+    is_undefined: bool,
     /// Whether `unordered` has moved numbers that rounding can change.
     has_moved_floats: bool,
     size: usize,
@@ -100,8 +102,9 @@ impl<'a> Comparison<'a> {
         }
         let is_rounded = |it: &Certainty| !it.bounded.is_empty() || it.doubts.iter().any(|run| run.1.is_about_floats());
         let has_moved_floats = columns.iter().filter_map(|column| column.certainty).any(is_rounded);
+        let is_undefined = ran.iter().any(|(_, trial)| !trial.outcome.undefined.is_empty());
         let mut comparison =
-            Self { name: &buffer.name, output, columns, expect, may_vary: plan.may_vary, has_moved_floats, size };
+            Self { name: &buffer.name, output, columns, expect, may_vary: plan.may_vary, is_undefined, has_moved_floats, size };
         match output.tolerance {
             Some(Tolerance::Unordered) => comparison.sort_columns(),
             Some(Tolerance::Nmse(most)) => comparison.measure_columns(most),
@@ -268,6 +271,7 @@ impl<'a> Comparison<'a> {
                 (Leeway::Open(doubt), _) => (None, Some(doubt)),
             };
             let bits = self.value(column, leaf)?;
+            let mark = if self.is_undefined && mark == Mark::Wrong { Mark::Undecided } else { mark };
             Some(Cell { value: scalar.decimal(bits), hex: scalar.hex(bits), mark, allowed, open })
         };
         Row {

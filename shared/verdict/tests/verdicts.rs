@@ -2,7 +2,7 @@
 
 use kerf_case::{Case, NoFiles, Plan};
 use kerf_model::{
-    Answer, Certainty, Contents, Diagnostic, Doubt, Job, Language, Outcome, Route, Stage, Status, TargetSpec,
+    Answer, Certainty, Contents, Diagnostic, Doubt, Job, Language, Outcome, Route, Scalar, Stage, Status, TargetSpec,
 };
 use kerf_verdict::{
     Bench, Mark, Repeats, Report, RowQuery, Selection, Trial, Verdict, examine, examine_remainder, judge,
@@ -135,33 +135,71 @@ fn what_was_not_compared_does_not_agree() {
     check(&bare, &[ran("ref", [0; 4]), ran(A, [0; 4])], Verdict::Agree, None);
 }
 
+/// The third float may lie between these.
+fn bounding(mut reference: Trial, low: f32, high: f32) -> Trial {
+    let certainty = reference.outcome.buffers[0].certainty.as_mut().unwrap();
+    certainty.bounded.push((8..12, Scalar::F32));
+    [certainty.low, certainty.high] = [low, high].map(|bound| bound.to_le_bytes().repeat(4));
+    reference
+}
+
 #[test]
-fn a_difference_that_may_be_legal_is_inconclusive() {
-    let (floats, close) = (plan_of("f32", &[]), [1.0, 2.0, 3.000_000_2, 4.0]);
-    let exact = || ran_floats("ref", [1.0, 2.0, 3.0, 4.0]);
-    let report =
-        check(&floats, &[doubting(exact(), 8..12, Doubt::Rounding), ran_floats(A, close)], Verdict::Inconclusive, None);
+fn a_float_must_lie_in_its_interval() {
+    let (floats, third) = (plan_of("f32", &[]), |target, value| ran_floats(target, [1.0, 2.0, value, 4.0]));
+    let reference = || bounding(third("ref", 3.0), 2.5, 3.25);
+    let report = check(&floats, &[reference(), third(A, 2.5), third(B, 3.25)], Verdict::Agree, None);
+    assert_eq!((report.compared_bytes, report.bounded_bytes, report.open_bytes), (16, 4, 0));
+    for outside in [3.250_000_2, 2.499_999_8, f32::NAN] {
+        let report = check(&floats, &[reference(), third(A, outside), third(B, 3.1)], Verdict::Mismatch, Some("a"));
+        let cells: Vec<_> = report.buffers[0].first_differences[0].cells.iter().flatten().collect();
+        assert_eq!((cells[0].allowed.as_deref(), cells[1].mark, cells[2].mark), (Some("2.5 to 3.25"), Mark::Wrong, Mark::Within));
+    }
+    let zeros = [ran_floats("ref", [0.0, f32::NAN, 1.0, 1.0]), ran_floats(A, [-0.0, -f32::NAN, 1.0, 1.0])];
+    check(&floats, &zeros, Verdict::Agree, None);
+}
+
+#[test]
+fn what_is_open_is_left_out_counted_and_explained() {
+    let open = |bytes| doubting(ran("ref", RIGHT), bytes, Doubt::AtomicOrder);
+    let report = check(&plan(&[]), &[open(8..12), ran(A, WRONG)], Verdict::Agree, None);
     assert_eq!((report.compared_bytes, report.open_bytes), (12, 4));
-    check(&floats, &[ran_floats(B, [1.0, 2.0, 3.0, 4.0]), ran_floats(A, close)], Verdict::Inconclusive, None);
-    check(
-        &floats,
-        &[doubting(exact(), 0..8, Doubt::Rounding), ran_floats(A, close)],
-        Verdict::Mismatch,
-        Some("naga or a"),
-    );
-    check(
-        &floats,
-        &[ran_floats("ref", [0.0, f32::NAN, 1.0, 1.0]), ran_floats(A, [-0.0, -f32::NAN, 1.0, 1.0])],
-        Verdict::Agree,
-        None,
-    );
-    check(
-        &plan(&[]),
-        &[doubting(ran("ref", RIGHT), 8..12, Doubt::AtomicOrder), ran(A, WRONG)],
-        Verdict::Inconclusive,
-        None,
-    );
+    assert!(report.notes[0].starts_with("4 bytes are open and left out: they depend on the order"), "{report:?}");
+    check(&plan(&[]), &[open(0..8), ran(A, WRONG)], Verdict::Mismatch, Some("naga or a"));
+    check(&plan(&[]), &[open(0..16), ran(A, RIGHT)], Verdict::Inconclusive, None);
+    check(&plan(&[EXPECT]), &[open(0..16), ran(A, RIGHT)], Verdict::Agree, None);
+    check(&plan(&[EXPECT]), &[open(8..12), ran(A, WRONG)], Verdict::Inconclusive, None);
+}
+
+#[test]
+fn without_a_judge_a_difference_that_may_be_legal_is_inconclusive() {
+    let pair = [ran_floats(B, [1.0, 2.0, 3.0, 4.0]), ran_floats(A, [1.0, 2.0, 3.000_000_2, 4.0])];
+    check(&plan_of("f32", &[]), &pair, Verdict::Inconclusive, None);
+    check(&plan_of("f32", &["expect out f32 = 1 2 3 4"]), &pair, Verdict::Mismatch, Some("a"));
     check(&Plan { may_vary: true, ..plan(&[]) }, &[ran(B, RIGHT), ran(A, WRONG)], Verdict::Inconclusive, None);
+}
+
+/// Every target stores its subgroup size. `a` has 8; `b` may have 16 or 64, and stores this.
+struct Subgroups(u32);
+
+impl Bench for Subgroups {
+    async fn run(&self, target: &TargetSpec, _: &Job, _: bool) -> Answer {
+        let (name, stored, sizes) = match (target.device.as_deref(), target.options.subgroup) {
+            (Some("a"), _) => (A, 8, vec![8]),
+            (Some(_), _) => (B, self.0, vec![16, 64]),
+            (None, size) => ("ref", size.unwrap(), Vec::from_iter(size)),
+        };
+        Outcome { subgroup_sizes: sizes, ..ran(name, [stored; 4]).outcome }.into()
+    }
+}
+
+#[test]
+fn each_target_is_judged_at_its_own_subgroup_size() {
+    let selection = Selection { targets: TargetSpec::parse_list("ref vulkan:a vulkan:b").unwrap(), named: true };
+    let plan = Plan { uses_subgroups: true, ..plan(&[]) };
+    let report = |stored| pollster::block_on(examine(&plan, &selection, &Subgroups(stored))).report;
+    let ids: Vec<_> = report(16).targets.iter().map(|target| target.id.to_string()).collect();
+    assert_eq!(ids, ["ref", "ref,subgroup=16", A, B]);
+    assert_eq!([16, 64, 8].map(|stored| report(stored).verdict), [Verdict::Agree, Verdict::Agree, Verdict::Mismatch]);
 }
 
 #[test]
@@ -179,7 +217,7 @@ fn a_tolerance_decides() {
         check(&plan, &[ran_floats("ref", base), ran_floats(A, beyond)], Verdict::Mismatch, Some("naga or a"));
     }
     let reordered = [doubting(ran("ref", RIGHT), 8..12, Doubt::AtomicOrder), ran(A, WRONG)];
-    check(&plan(&["tolerance out 1ulp"]), &reordered, Verdict::Inconclusive, None);
+    check(&plan(&["tolerance out 1ulp"]), &reordered, Verdict::Agree, None);
     let counted = plan(&["tolerance out unordered", "expect out u32 = 9"]);
     check(
         &counted,

@@ -18,6 +18,7 @@ pub use float::Floats;
 pub use format::Format;
 pub use integer::compute as compute_integer;
 pub use mark::Mark;
+pub use real::exact_single;
 pub use range::{between as integer_between, integer_bounds};
 
 use crate::ir::{FloatRules, Op};

@@ -132,6 +132,24 @@ impl Terms {
     }
 }
 
+/// The sum or product of two exact `f32`s, each with its terms if it has any, where that is exact in every
+/// order. `sign` is flipped in the second. It is the common case of [`Floats::apply`](super::Floats::apply).
+#[inline(always)]
+pub fn exact_single(is_sum: bool, a: (u32, Option<Terms>), b: (u32, Option<Terms>), sign: u32) -> Option<(u32, Terms)> {
+    let is_ordinary = |bits: u32| bits << 1 == 0 || (bits << 1).wrapping_sub(1 << 24) < 254 << 24;
+    let (x, y) = (f64::from(f32::from_bits(a.0)), f64::from(f32::from_bits(b.0 ^ sign)));
+    let number = if is_sum { x + y } else { x * y };
+    let single = number as f32;
+    let is_exact = f64::from(single) == number && (!is_sum || (number - x == y && number - y == x));
+    if !(is_exact && is_ordinary(a.0) && is_ordinary(b.0) && is_ordinary(single.to_bits())) {
+        return None;
+    }
+    let left = a.1.unwrap_or_else(|| Terms::of(Interval::point(x)));
+    let right = b.1.map_or_else(|| Terms::of(Interval::point(y)), |it| if sign == 0 { it } else { it.negated() });
+    let terms = if is_sum { left.plus(right) } else { left.times(right) };
+    terms.are_exact(Format::of(Scalar::F32)).then_some((single.to_bits(), terms))
+}
+
 impl Real {
     /// One of the floats between the bounds, whose past does not matter.
     #[inline(always)]

@@ -45,19 +45,46 @@ impl Machine<'_, '_> {
         let (clock, start) = (&self.ledger.clock, Pointer::to(variable).0.wrapping_sub(at.offset.into()));
         let (horizon, read) = (clock.horizon(region.kind == Kind::Buffer), Access::new(clock.now, pc, 0));
         let [to, pointers] = self.registers.rows([to, at.pointer]);
-        let bytes = &region.bytes[..];
+        let (bytes, marks, shadow) = (&region.bytes[..], &region.marks, &mut region.shadow);
+        let (last, lane_stride) = ((region.size as u64).checked_sub(4), region.lane_stride);
+        let (Some(last), is_marked, is_watched) = (last, !marks.are_all_exact(), shadow.is_watched) else { return 0 };
         for (done, &lane) in lanes.iter().enumerate() {
             // A stray pointer, or one into another variable, is far outside.
-            let offset = pointers[usize::from(lane)].get().wrapping_sub(start) & (u64::MAX >> 1);
-            let offset = offset | (pointers[usize::from(lane)].get() >> 63) << 62;
-            let Some(at) = region.locate(lane, offset, 4).filter(|&at| region.marks.is_exact(at, 4)) else {
+            let offset = pointers[usize::from(lane)].get().wrapping_sub(start);
+            let at = (offset as usize).wrapping_add(usize::from(lane).wrapping_mul(lane_stride));
+            if offset > last || (is_marked && !marks.is_exact(at, 4)) {
                 return done;
-            };
-            if region.shadow.is_watched && !region.shadow.try_read(region.marks.grains(at, 4), read.by(lane), &horizon)
-            {
+            }
+            if is_watched && !shadow.try_read(marks.grains(at, 4), read.by(lane), &horizon) {
                 return done;
             }
             to[usize::from(lane)].set(read_bits(bytes, at, 4));
+        }
+        lanes.len()
+    }
+
+    /// Likewise for a store of exact words to memory that holds nothing else.
+    #[inline(always)]
+    fn store_exact_words(&mut self, pc: usize, at: Address, value: Register, lanes: &[Lane]) -> usize {
+        let (pointers, values) = (self.registers.bits(at.pointer), self.registers.bits(value));
+        let variable = Pointer(pointers[usize::from(lanes[0])]).variable();
+        let is_plain = self.registers.is_plain(at.pointer) && self.registers.is_plain(value) && self.grain == 4;
+        let Some(region) = self.regions.get_mut(variable).filter(|region| is_plain && region.size >= 4) else { return 0 };
+        let (clock, start) = (&self.ledger.clock, Pointer::to(variable).0.wrapping_sub(at.offset.into()));
+        let (horizon, write) = (clock.horizon(region.kind == Kind::Buffer), Access::new(clock.now, pc, 0));
+        let (bytes, last) = (region.bytes.to_mut(), region.size as u64 - 4);
+        for (done, &lane) in lanes.iter().enumerate() {
+            let (offset, bits) = (pointers[usize::from(lane)].wrapping_sub(start), values[usize::from(lane)]);
+            let at = (offset as usize).wrapping_add(usize::from(lane).wrapping_mul(region.lane_stride));
+            if offset > last || at % 4 != 0 || !region.marks.is_exact(at, 4) {
+                return done;
+            }
+            let is_silent = read_bits(bytes, at, 4) == bits;
+            if region.shadow.is_watched && !region.shadow.try_write(at / 4, write.by(lane), is_silent, &horizon) {
+                return done;
+            }
+            bytes[at..at + 4].copy_from_slice(&(bits as u32).to_le_bytes());
+            region.written = true;
         }
         lanes.len()
     }
@@ -104,7 +131,10 @@ impl Machine<'_, '_> {
     pub(super) fn store(&mut self, pc: usize, ty: Scalar, at: Address, value: Register, lanes: &[Lane]) {
         self.charge(2 * ACCESS_COST * lanes.len());
         match ty.size() {
-            4 => self.store_sized(pc, 4, at, value, lanes),
+            4 => {
+let done = self.store_exact_words(pc, at, value, lanes);
+self.store_sized(pc, 4, at, value, &lanes[done..]);
+}
             size => self.store_sized(pc, size, at, value, lanes),
         }
     }

@@ -31,6 +31,8 @@ enum Kind {
     StrayRead,
     UnwrittenRead,
     StrayWrite,
+    /// An access outside a texture, which WGSL and Vulkan both make harmless.
+    StrayTexel,
     Barrier,
     Forbidden,
     /// With the place of the other access.
@@ -75,7 +77,7 @@ impl Finding {
     fn is_undefined(&self) -> bool {
         match self.kind {
             Kind::StrayRead | Kind::UnwrittenRead | Kind::Race(Race::Read, _) => self.used.is_some(),
-            Kind::Race(Race::SameValue | Race::SameWrites, _) => false,
+            Kind::Race(Race::SameValue | Race::SameWrites, _) | Kind::StrayTexel => false,
             _ => true,
         }
     }
@@ -89,6 +91,7 @@ impl Finding {
             (_, Some(Use::Branch)) => "; a value read here reaches a branch",
             (Kind::Race(Race::SameValue, _), _) => "; the write does not change the value",
             (Kind::Race(Race::SameWrites, _), _) => "; both write the same value",
+            (Kind::StrayTexel, _) => "; a store there does nothing, and what a load gives is open",
             _ if self.is_undefined() => "",
             _ => "; no use of the value was seen",
         };
@@ -158,15 +161,18 @@ impl Machine<'_, '_> {
 
     fn stray(&mut self, kind: Kind, pc: usize, pointer: Pointer, lane: Lane) -> Mark {
         let variable = self.program.variables.get(pointer.variable());
-        self.report(kind, self.moment(pc, lane), |machine| {
-            let (access, of) = if kind == Kind::StrayRead { ("read", "of") } else { ("write", "to") };
+        let is_texture = self.regions.get(pointer.variable()).is_some_and(|region| region.is_texture);
+        let (access, of) = if kind == Kind::StrayRead { ("read", "of") } else { ("write", "to") };
+        let kind = if is_texture { Kind::StrayTexel } else { kind };
+        let poison = self.report(kind, self.moment(pc, lane), |machine| {
             let invocation = machine.invocation(lane);
             let Some(variable) = variable else {
                 return format!("{access} through a pointer to nothing, by {invocation}");
             };
             let place = if pointer.offset().is_some() { "byte" } else { "index" };
             format!("out-of-bounds {access} {of} {} at {place} {}, by {invocation}", variable.name, pointer.position())
-        })
+        });
+        if is_texture { Value::UNSPECIFIED.mark } else { poison }
     }
 
     /// Gives a zero that remembers where it came from.

@@ -57,7 +57,7 @@ impl Run<'_> {
 
     fn attempt(&self, hindsight: &mut Hindsight, recorder: Option<&mut Recorder>) -> Report {
         let grain = self.grain();
-        let mut memory: Vec<_> = self.buffers.iter().map(|buffer| Region::buffer(&buffer.bytes, grain)).collect();
+        let mut memory: Vec<_> = self.buffers.iter().map(|buffer| Region::buffer(buffer, grain)).collect();
         let budget = self.step_budget.min(limits::STEPS.most) as i64;
         let (clock, findings) = (Clock::default(), Findings::default());
         let mut ledger = Ledger { budget, steps_left: budget, clock, findings, hindsight, recorder };

@@ -54,7 +54,7 @@ impl Marks {
 
     #[inline(always)]
     pub fn grains(&self, at: usize, size: usize) -> Range<usize> {
-        at >> self.grain_shift..((at + size - 1) >> self.grain_shift) + 1
+        at.wrapping_shr(self.grain_shift)..at.wrapping_add(size - 1).wrapping_shr(self.grain_shift).wrapping_add(1)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::races::Shadow;
 use super::smears::Smears;
 use crate::arithmetic::{Mark, Value};
 use crate::ir::{Home, Variable};
-use kerf_model::Contents;
+use kerf_model::{Buffer, Contents};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -30,6 +30,7 @@ pub struct Region<'job> {
     /// The size if each lane has its own copy, else zero.
     pub lane_stride: usize,
     pub written: bool,
+    pub is_texture: bool,
     pub smears: Smears,
     pub cells: Cells,
     pub shadow: Shadow,
@@ -43,9 +44,9 @@ pub fn read_bits(bytes: &[u8], at: usize, size: usize) -> u64 {
 }
 
 impl<'job> Region<'job> {
-    pub fn buffer(bytes: &'job [u8], grain: usize) -> Self {
+    pub fn buffer(Buffer { bytes, texture, .. }: &'job Buffer, grain: usize) -> Self {
         let (size, marks) = (bytes.len(), Marks::new(bytes.len(), grain, true));
-        Self { kind: Kind::Buffer, bytes: Cow::Borrowed(bytes), marks, size, ..Self::default() }
+        Self { kind: Kind::Buffer, bytes: Cow::Borrowed(bytes), marks, size, is_texture: texture.is_some(), ..Self::default() }
     }
 
     pub fn new(variable: &Variable, width: usize, grain: usize) -> Self {

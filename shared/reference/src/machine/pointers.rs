@@ -26,9 +26,13 @@ pub fn advanced(pointer: Value, bytes: u32) -> Value {
 }
 
 #[inline(always)]
-fn element_bits(base: u64, index: u64, length: u64, step: &Index) -> u64 {
+fn sign_bit(ty: Scalar) -> u64 {
+    if ty.is_signed_integer() { ty.mask() / 2 + 1 } else { 0 }
+}
+
+#[inline(always)]
+fn element_bits(base: u64, index: u64, length: u64, step: Index, sign: u64) -> u64 {
     let base = Pointer(base).advanced(step.base.offset.into());
-    let sign = if step.ty.is_signed_integer() { step.ty.mask() / 2 + 1 } else { 0 };
     if index < length && index & sign == 0 {
         base.advanced(index.wrapping_mul(step.stride.into())).0
     } else {
@@ -57,7 +61,7 @@ pub fn element(step: &Index, base: Value, index: Value, length: Value) -> Value 
     let (least, most) = integer_bounds(step.ty, index).unwrap_or((0, last));
     let bytes = [least, most].map(|index| index.min(last).max(0) * i128::from(step.stride));
     let mark = moved(advanced(base, step.base.offset), index.mark.join(length.mark), Some(bytes.into()));
-    Value { bits: element_bits(base.bits, index.bits, length.bits, step), mark }
+    Value { bits: element_bits(base.bits, index.bits, length.bits, *step, sign_bit(step.ty)), mark }
 }
 
 pub fn offset(base: Value, index: Value, ty: Scalar, stride: u32) -> Value {
@@ -95,8 +99,9 @@ impl Machine<'_, '_> {
         let operands = [step.base.pointer, step.index, step.length];
         if operands.iter().all(|&operand| self.registers.is_plain(operand)) {
             let [to, base, index, length] = self.registers.rows([step.to, step.base.pointer, step.index, step.length]);
+            let (step, sign) = (*step, sign_bit(step.ty));
             for lane in lanes.iter().map(|&lane| usize::from(lane)) {
-                to[lane].set(element_bits(base[lane].get(), index[lane].get(), length[lane].get(), step));
+                to[lane].set(element_bits(base[lane].get(), index[lane].get(), length[lane].get(), step, sign));
             }
             return self.registers.make_exact(step.to, lanes);
         }

@@ -130,6 +130,32 @@ impl Shadow {
         true
     }
 
+    #[inline(always)]
+    fn note_write(&mut self, grain: usize, write: Access, is_silent: bool, horizon: &Horizon) {
+        // Others may still see what it was before the earlier write.
+        let since = if horizon.birth < horizon.workgroup { horizon.birth } else { horizon.barrier };
+        let earlier = self.write_at(grain);
+        let has_changed = earlier.phase() >= since && !earlier.has(SILENT);
+        self.writes[grain] = write.0 | if is_silent && !has_changed { SILENT } else { 0 };
+    }
+
+    /// Notes a write, unless it may race.
+    #[inline(always)]
+    pub fn try_write(&mut self, grain: usize, write: Access, is_silent: bool, horizon: &Horizon) -> bool {
+        if self.writes.is_empty() {
+            self.writes = vec![0; self.grains];
+        }
+        let (earlier, [first, second]) = (self.write_at(grain), self.reads.get(grain).copied().unwrap_or_default());
+        let is_contested = earlier.has(ECHOED)
+            || earlier.conflicts(write, horizon)
+            || Access(first).conflicts(write, horizon)
+            || Access(second).conflicts(write, horizon);
+        if !is_contested {
+            self.note_write(grain, write, is_silent, horizon);
+        }
+        !is_contested
+    }
+
     /// Whether the reader has itself written the value, or waited for one that has.
     fn has_seen_echo(&self, grain: usize, read: Access, horizon: &Horizon) -> bool {
         let lane = usize::from(read.lane());
@@ -205,26 +231,16 @@ impl Machine<'_, '_> {
         let (horizon, region) = (self.horizon_at(spot), &mut self.regions[spot.variable]);
         let is_silent = read_bits(&region.bytes, spot.at, size) == value.bits
             && !matches!(region.marks.get(spot.at, size), Mark::Unwritten);
-        if region.shadow.writes.is_empty() {
-            region.shadow.writes = vec![0; region.shadow.grains];
-        }
         for grain in region.marks.grains(spot.at, size) {
-            let shadow = &mut self.regions[spot.variable].shadow;
-            let earlier = shadow.write_at(grain);
-            let is_read = |reads: &[u64; 2]| reads.iter().any(|&read| Access(read).conflicts(write, &horizon));
-            let is_contested = earlier.has(ECHOED)
-                || earlier.conflicts(write, &horizon)
-                || shadow.reads.get(grain).is_some_and(is_read);
-            if is_contested && self.racing_write(write, (spot, size, grain), is_silent, &horizon) {
-                let old = self.regions[spot.variable].marks.get(spot.at, size);
-                value = if old == value.mark { value } else { value.depending_on(old) };
+            if self.regions[spot.variable].shadow.try_write(grain, write, is_silent, &horizon) {
                 continue;
             }
-            // Others may still see what it was before the earlier write.
-            let since = if horizon.birth < horizon.workgroup { horizon.birth } else { horizon.barrier };
-            let has_changed = earlier.phase() >= since && !earlier.has(SILENT);
-            self.regions[spot.variable].shadow.writes[grain] =
-                write.0 | if is_silent && !has_changed { SILENT } else { 0 };
+            if self.racing_write(write, (spot, size, grain), is_silent, &horizon) {
+                let old = self.regions[spot.variable].marks.get(spot.at, size);
+                value = if old == value.mark { value } else { value.depending_on(old) };
+            } else {
+                self.regions[spot.variable].shadow.note_write(grain, write, is_silent, &horizon);
+            }
         }
         value
     }

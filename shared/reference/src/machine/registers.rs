@@ -4,7 +4,7 @@
 //! plain loop over bits.
 
 use super::{Lane, Machine};
-use crate::arithmetic::{Floats, Mark, Value, apply, compute_integer};
+use crate::arithmetic::{Floats, Mark, Value, apply, compute_integer, exact_single};
 use crate::ir::{Op, Register};
 use kerf_model::Scalar;
 use std::cell::Cell;
@@ -23,7 +23,7 @@ pub struct Registers {
 #[derive(Clone, Default)]
 struct Row {
     /// Empty until it is needed.
-    marks: Vec<Mark>,
+    marks: Vec<Cell<Mark>>,
     /// Otherwise every lane is exact, whatever `marks` has.
     is_marked: bool,
 }
@@ -32,7 +32,7 @@ impl Row {
     #[inline(never)]
     fn start(&mut self, width: usize) {
         self.marks.clear();
-        self.marks.resize(width, Mark::Exact);
+        self.marks.resize(width, Cell::new(Mark::Exact));
         self.is_marked = true;
     }
 }
@@ -56,13 +56,17 @@ impl Registers {
     #[inline(always)]
     pub fn rows<const N: usize>(&mut self, registers: [Register; N]) -> [&[Cell<u64>]; N] {
         let cells = Cell::from_mut(&mut self.bits[..]).as_slice_of_cells();
-        registers.map(|register| &cells[register.0 as usize * self.width..][..self.width])
+        let mut rows = [&cells[..0]; N];
+        for index in 0..N {
+            rows[index] = &cells[registers[index].0 as usize * self.width..][..self.width];
+        }
+        rows
     }
 
     #[inline(always)]
     pub fn get(&self, register: Register, lane: Lane) -> Value {
         let (row, lane) = (&self.marks[register.0 as usize], usize::from(lane));
-        let mark = if row.is_marked { row.marks[lane] } else { Mark::Exact };
+        let mark = if row.is_marked { row.marks[lane].get() } else { Mark::Exact };
         Value { bits: self.bits[register.0 as usize * self.width + lane], mark }
     }
 
@@ -76,7 +80,7 @@ impl Registers {
             }
             row.start(self.width);
         }
-        row.marks[lane] = value.mark;
+        row.marks[lane].set(value.mark);
     }
 
     /// For lanes whose bits were written through [`Self::rows`].
@@ -84,8 +88,8 @@ impl Registers {
     pub fn make_exact(&mut self, register: Register, lanes: &[Lane]) {
         let row = &mut self.marks[register.0 as usize];
         if row.is_marked && lanes.len() < self.width {
-            lanes.iter().for_each(|&lane| row.marks[usize::from(lane)] = Mark::Exact);
-            row.is_marked = !row.marks.iter().all(Mark::is_exact);
+            lanes.iter().for_each(|&lane| row.marks[usize::from(lane)].set(Mark::Exact));
+            row.is_marked = !row.marks.iter().all(|mark| mark.get().is_exact());
         } else {
             row.is_marked = false;
         }
@@ -119,9 +123,46 @@ impl Registers {
             all_exact &= result.mark.is_exact();
             self.set(to, lane, result);
         }
-        if all_exact {
+        if all_exact && !lanes.is_empty() {
             self.make_exact(to, lanes);
         }
+    }
+
+    /// A sum or product of `f32`s, for as many of the lanes as it is exact in. Returns their number.
+    #[inline(never)]
+    fn exact_singles<const IS_SUM: bool>(&mut self, to: Register, [a, b]: [Register; 2], sign: u32, lanes: &[Lane]) -> usize {
+        let width = self.width;
+        let is_marked = [a, b].map(|register| !self.is_plain(register));
+        let row = &mut self.marks[to.0 as usize];
+        if !row.is_marked && lanes.len() < width {
+            row.start(width);
+        } else if !row.is_marked {
+            row.marks.resize(width, Cell::new(Mark::Exact));
+        }
+        let was_marked = std::mem::replace(&mut row.is_marked, true);
+        let bits = Cell::from_mut(&mut self.bits[..]).as_slice_of_cells();
+        let row = |register: Register| (&bits[register.0 as usize * width..][..width], &self.marks[register.0 as usize].marks[..]);
+        let (result, left, right) = (row(to), row(a), row(b));
+        let operand = |(bits, marks): (&[Cell<u64>], &[Cell<Mark>]), is_marked: bool, lane: usize| {
+            let terms = match if is_marked { marks[lane].get() } else { Mark::Exact } {
+                Mark::Exact => None,
+                Mark::Terms(terms) => Some(terms),
+                _ => return None,
+            };
+            Some((bits[lane].get() as u32, terms))
+        };
+        for (done, &lane) in lanes.iter().enumerate() {
+            let lane = usize::from(lane);
+            let operands = operand(left, is_marked[0], lane).zip(operand(right, is_marked[1], lane));
+            let Some((bits, terms)) = operands.and_then(|(a, b)| exact_single(IS_SUM, a, b, sign)) else {
+                // The lanes that are left may be operands, and must read as they did.
+                lanes[done..].iter().filter(|_| !was_marked).for_each(|&it| result.1[usize::from(it)].set(Mark::Exact));
+                return done;
+            };
+            result.0[lane].set(bits.into());
+            result.1[lane].set(Mark::Terms(terms));
+        }
+        lanes.len()
     }
 
     pub fn copy(&mut self, to: Register, from: Register, lanes: &[Lane]) {
@@ -152,11 +193,20 @@ impl Machine<'_, '_> {
                 }
             };
         }
+        let pair = [operands[0], operands[1]];
+        let done = match (ty, op) {
+            _ if rules.keeps_order => 0,
+            (Scalar::F32, Op::Add) => registers.exact_singles::<true>(to, pair, 0, lanes),
+            (Scalar::F32, Op::Subtract) => registers.exact_singles::<true>(to, pair, 1 << 31, lanes),
+            (Scalar::F32, Op::Multiply) => registers.exact_singles::<false>(to, pair, 0, lanes),
+            _ => 0,
+        };
+        let rest = &lanes[done..];
         macro_rules! on_floats {
             ($($op:ident)+) => {
                 match (ty, op) {
                     $((Scalar::F32, Op::$op) => {
-                        registers.map(to, operands, lanes, |a, b, _| Floats::new(Scalar::F32, rules).apply(Op::$op, a, b, a));
+                        registers.map(to, operands, rest, |a, b, _| Floats::new(Scalar::F32, rules).apply(Op::$op, a, b, a));
                         return self.charge(FLOAT_COST * lanes.len());
                     })+
                     _ => {}

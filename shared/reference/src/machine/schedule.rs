@@ -152,7 +152,8 @@ impl Machine<'_, '_> {
                 }
                 Instruction::Jump(target) => crew.pc = program.address(target),
                 Instruction::Branch { condition, then, otherwise } => {
-                    self.branch(&mut crew, condition, |bits| if bits != 0 { then } else { otherwise });
+                    let targets = [otherwise, then];
+ self.branch(&mut crew, condition, move |bits| targets[usize::from(bits != 0)]);
                 }
                 Instruction::Switch { selector, ref cases, default } => self.branch(&mut crew, selector, |bits| {
                     cases.binary_search_by_key(&bits, |case| case.0).map_or(default, |found| cases[found].1)
@@ -235,16 +236,22 @@ impl Machine<'_, '_> {
         target: &impl Fn(u64) -> Label,
     ) {
         self.charge(DECODE_COST + lanes.len());
-        let bits = self.registers.bits(selector);
-        let own = target(bits[usize::from(lanes[0])]);
-        others.resize(lanes.len(), 0);
-        let mut kept = 0;
-        for index in 0..lanes.len() {
-            let lane = lanes[index];
-            (lanes[kept], others[index - kept]) = (lane, lane);
-            kept += usize::from(target(bits[usize::from(lane)]) == own);
-        }
-        others.truncate(lanes.len() - kept);
+        let (bits, count) = (self.registers.bits(selector), lanes.len());
+        others.resize(count, 0);
+        let kept = partition(lanes, others, |lane| target(bits[usize::from(lane)]));
+        others.truncate(count - kept);
         lanes.truncate(kept);
     }
+}
+
+/// Out of line, so that its few variables stay in registers. Returns how many lanes are kept.
+#[inline(never)]
+fn partition(lanes: &mut [Lane], others: &mut [Lane], target: impl Fn(Lane) -> Label) -> usize {
+    let (own, mut kept) = (target(lanes[0]), 0usize);
+    for index in 0..lanes.len() {
+        let lane = lanes[index];
+        (lanes[kept], others[index.wrapping_sub(kept)]) = (lane, lane);
+        kept = kept.wrapping_add(usize::from(target(lane) == own));
+    }
+    kept
 }

@@ -58,8 +58,8 @@ pub struct Trace {
     compiled: Compiled,
     recorder: Recorder,
     passes: Vec<Pass>,
-    buffer_names: Vec<String>,
-    is_texture: Vec<bool>,
+    /// The name and size of each.
+    buffers: Vec<(String, usize)>,
     grain: usize,
     subgroup_size: usize,
 }
@@ -81,8 +81,7 @@ impl Trace {
             steps: report.steps,
             outcome: run::outcome(job, settings, report),
             passes: passes.collect(),
-            buffer_names: job.buffers.iter().map(|buffer| buffer.name.clone()).collect(),
-            is_texture: job.buffers.iter().map(|buffer| buffer.texture.is_some()).collect(),
+            buffers: job.buffers.iter().map(|buffer| (buffer.name.clone(), buffer.bytes.len())).collect(),
             grain: run.grain(),
             subgroup_size: run.subgroup_size as usize,
             recorder,

@@ -45,7 +45,7 @@ struct Walk<'a> {
 impl Trace {
     /// What the final value at this offset of an output depends on.
     pub fn slice(&self, buffer: &str, offset: usize) -> Slice {
-        let index = self.buffer_names.iter().position(|name| name == buffer);
+        let index = self.buffers.iter().position(|(name, _)| name == buffer);
         self.walk(index.map(|index| (Memory::Buffer(index), offset - offset % self.grain)), |_, _| false)
     }
 
@@ -165,8 +165,15 @@ impl Walk<'_> {
         }
         for (at, _) in instruction.addresses() {
             *self.register(at.pointer, lane) = true;
-            let buffer = self.trace.passes[segment.pass].buffers.get(&at.within);
-            self.slice.lengths.extend(buffer.filter(|&&buffer| is_forced && self.trace.is_texture[buffer]));
+        }
+        for nth in (0..instruction.addresses().count()).filter(|_| is_forced) {
+            let pointer = Pointer(segment.pointers[step.data as usize + nth]);
+            let buffer = self.trace.passes[segment.pass].buffers.get(&pointer.variable());
+            let is_past_end = |buffer: &&usize| match pointer.offset() {
+                Some(offset) => offset >= self.trace.buffers[**buffer].1 as u64,
+                None => pointer.position() >= 0,
+            };
+            self.slice.lengths.extend(buffer.filter(is_past_end));
         }
         if !has_result && found.is_empty() && instruction.addresses().next().is_some() {
             return true;
@@ -177,7 +184,9 @@ impl Walk<'_> {
         } else {
             lane..lane + 1
         };
-        for register in instruction.read_registers() {
+        // A length has a part in an index only where that is out of bounds, which the access shows.
+        let operands = if let Instruction::Index(it) = instruction { vec![it.base.pointer, it.index] } else { instruction.read_registers() };
+        for register in operands {
             lanes.clone().for_each(|lane| *self.register(register, lane) = true);
         }
         if let Some((_, size)) = instruction.read_memory()

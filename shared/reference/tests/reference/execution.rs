@@ -90,16 +90,10 @@ fn a_kernel_that_cannot_finish_says_why_and_where() {
     for (text, status, stage, cause) in [
         ("\nwhile input[0] == 0 {}", Status::Timeout, Stage::Run, "line 2: the reference ran out of steps"),
         (
-            "\n\noutput[0] = subgroupAdd(1u);",
+            "\n\n_ = textureDimensions(t); --- @group(1) @binding(0) var t: texture_cube<f32>;",
             Status::Unsupported,
             Stage::Compile,
-            "line 3: the reference does not support subgroups",
-        ),
-        (
-            "_ = textureDimensions(t); --- @group(1) @binding(0) var t: texture_2d<f32>;",
-            Status::Unsupported,
-            Stage::Compile,
-            "textures",
+            "line 3: the reference does not support `texture_cube<f32>`",
         ),
         ("output[0] = input[1] << n; --- override n = 32u;", Status::CompileError, Stage::Compile, "shift count"),
         (

@@ -21,19 +21,20 @@ fn layout_follows_alignment_and_size() {
 fn an_entry_lists_what_it_reaches() {
     let source = "@compute @workgroup_size(width) fn plain() { helper(); w[0] = 1; }
         fn helper() { late = early; }
-        @compute @workgroup_size(1) fn textured() { late = u32(textureLoad(image, vec2(0), 0).x); }
+        @compute @workgroup_size(1) fn textured() { late = u32(textureSampleLevel(image, filter_, vec2(0), 0).x); }
         @group(0) @binding(1) var<storage, read_write> late: u32;
         var<immediate> early: u32;
         @group(0) @binding(2) var image: texture_2d<f32>;
+        @group(0) @binding(3) var filter_: sampler;
         var<workgroup> w: array<u32, length>;
         override unused = 1.0; @id(7) override length: u32; override width = 4;";
     let kernel = read_wgsl(source).unwrap();
     let interface = kernel.interface();
     let spaces: Vec<_> = interface.resources.iter().map(|resource| resource.space).collect();
-    assert_eq!(spaces, [Space::ReadWrite, Space::Immediate]);
+    assert_eq!(spaces, [Space::ReadWrite, Space::Immediate, Space::ReadOnly]);
     assert_eq!((interface.overrides[1].id, interface.overrides[1].has_default), (Some(7), false));
     let [plain, textured] = &interface.entries[..] else { panic!("{interface:?}") };
     assert_eq!((&plain.resources[..], &plain.overrides[..], plain.may_vary), (&[0, 1][..], &[1, 2][..], false));
     assert_eq!((&source[plain.span.range()], &plain.other_resource), ("plain", &None));
-    assert_eq!((textured.other_resource.as_ref().unwrap().0.as_str(), textured.may_vary), ("image", true));
+    assert_eq!((textured.other_resource.as_ref().unwrap().0.as_str(), textured.may_vary), ("filter_", true));
 }

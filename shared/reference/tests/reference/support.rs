@@ -1,6 +1,6 @@
 //! Makes jobs from bare kernels.
 
-use kerf_model::{Buffer, Contents, Job, Language, Outcome, Pass, Status};
+use kerf_model::{Buffer, Contents, Doubt, Job, Leaf, Leeway, Scalar, Language, Outcome, Pass, Status};
 use kerf_reference::{read_wgsl, run};
 
 const WORDS: usize = 16;
@@ -75,4 +75,26 @@ pub fn buffer<'a>(outcome: &'a Outcome, name: &str) -> &'a Contents {
 
 pub fn words(outcome: &Outcome, name: &str) -> Vec<u32> {
     buffer(outcome, name).bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// One letter for what is known of each word.
+pub fn picture(outcome: &Outcome, name: &str, words: usize) -> String {
+    let certainty = buffer(outcome, name).certainty.as_ref().unwrap();
+    let letter = |word| match certainty.leeway(Leaf { offset: 4 * word, scalar: Scalar::U32 }).0 {
+        Leeway::Exact => '.',
+        Leeway::Bounded(..) => 'b',
+        Leeway::Open(Doubt::Rounding) => 'r',
+        Leeway::Open(Doubt::Accuracy) => 'a',
+        Leeway::Open(Doubt::NotFinite) => 'n',
+        Leeway::Open(Doubt::Unspecified) => 'u',
+        Leeway::Open(Doubt::Subgroup) => 's',
+        Leeway::Open(Doubt::AtomicOrder) => 'o',
+    };
+    (0..words).map(letter).collect()
+}
+
+/// A seeded source of numbers below `bound`.
+pub fn draw(state: &mut u64, bound: u32) -> u32 {
+    *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+    (*state >> 33) as u32 % bound
 }

@@ -15,11 +15,11 @@ fn each_place_is_reported_once_with_its_first_invocation() {
         ("atomicAdd(&cells[99 + lane], 1);", Error, "write to `cells` at index 99"),
         ("output[lane] = input[99 + lane] + 1;", Error, "reaches an output"),
         (
-            "let table = array(1u, 2); var copy = array(table[lane]); output[0] = copy[0];",
+            "let table = array(1u, 2); var copy = array(table[lane]); output[lane] = copy[0];",
             Error,
             "read of `table` at index 2",
         ),
-        ("output[input[99 + lane]] = 1;", Error, "reaches an address"),
+        ("output[lane + input[99 + lane]] = 1;", Error, "reaches an address"),
         ("if input[99 + lane] == 0 { }", Error, "reaches a branch"),
         (
             "if lane != 1 { workgroupBarrier(); }",
