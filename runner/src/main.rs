@@ -40,6 +40,8 @@ const STACK_BYTES: usize = 64 << 20;
 enum Command {
     /// Run cases on several targets and compare the results
     Run(commands::run::Arguments),
+    /// Cut a failing case down to the few lines that show its finding
+    Reduce(commands::reduce::Arguments),
     /// Print a kernel in another language, or a compiler's assembly for it
     Emit(commands::emit::Arguments),
     /// Write editable directives for a bare kernel
@@ -76,6 +78,7 @@ fn execute(command: Command) -> anyhow::Result<u8> {
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     match command {
         Command::Run(arguments) => runtime()?.block_on(commands::run::execute(arguments)),
+        Command::Reduce(arguments) => runtime()?.block_on(commands::reduce::execute(arguments)),
         Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
         Command::Init(arguments) => commands::init::execute(arguments),
         Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),

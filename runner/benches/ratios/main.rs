@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
     let benchmarks: [(&str, fn()); 8] = [
-("oclgrind", reference::beside_oclgrind),
-("tenfold", reference::tenfold),
+        ("oclgrind", reference::beside_oclgrind),
+        ("tenfold", reference::tenfold),
         ("socket", socket::bench),
         ("nvrtc", compilers::nvrtc),
         ("hiprtc", compilers::hiprtc),

@@ -2,6 +2,7 @@
 
 pub mod emit;
 pub mod init;
+pub mod reduce;
 pub mod run;
 pub mod serve;
 pub mod targets;

@@ -96,7 +96,7 @@ async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<
 }
 
 /// The command line's targets, else the case's, else all that are here.
-async fn select(given: &[TargetSpec], plan: &Plan, catalog: &Catalog) -> Result<Selection, Diagnostic> {
+pub async fn select(given: &[TargetSpec], plan: &Plan, catalog: &Catalog) -> Result<Selection, Diagnostic> {
     let named = if given.is_empty() { &plan.targets } else { given };
     if named.is_empty() {
         return Ok(Selection { targets: default_targets(&catalog.list().await, plan.job.language), named: false });

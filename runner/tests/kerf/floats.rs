@@ -46,13 +46,25 @@ const ANY: &[&str] = &[
 
 /// Over positive numbers near 1, none of these magnifies an error much.
 const WELL_CONDITIONED: &[&str] = &[
-    "# + #", "# * #", "# / #", "fma(#, #, #)", "# * 0.3", "sqrt(#)", "inverseSqrt(#)", "exp(1 / (1 + #))",
-    "log2(4 + #)", "pow(2 + #, 0.7)", "max(#, #)", "length(vec2(#, #))", "dot(vec2(#, a), vec2(b, #))",
+    "# + #",
+    "# * #",
+    "# / #",
+    "fma(#, #, #)",
+    "# * 0.3",
+    "sqrt(#)",
+    "inverseSqrt(#)",
+    "exp(1 / (1 + #))",
+    "log2(4 + #)",
+    "pow(2 + #, 0.7)",
+    "max(#, #)",
+    "length(vec2(#, #))",
+    "dot(vec2(#, a), vec2(b, #))",
 ];
 
 fn float_case(seed: u64, forms: &[&str], range: &str, count: usize) -> String {
     let mut dice = Dice(seed);
-    let store = |index| format!("output[{} + lane] = {};\n", index * LANES, dice.expression(forms, 1 + index as u32 % 3));
+    let store =
+        |index| format!("output[{} + lane] = {};\n", index * LANES, dice.expression(forms, 1 + index as u32 % 3));
     format!(
         "// kerf: buffer input f32 = random({}, {seed}, {range})
 // kerf: buffer output f32 = 0*{}

@@ -15,20 +15,25 @@ impl Case {
     /// The text of the case with those directives on top. It runs exactly as the case did, and an
     /// entry point or override that the case lacked gets a first choice.
     pub fn with_directives(mut self, files: &dyn Files) -> Result<String, CaseError> {
+        let added = self.missing_directives(files)?;
+        Ok(self.text_under(&added))
+    }
+
+    pub(crate) fn missing_directives(&mut self, files: &dyn Files) -> Result<Vec<String>, CaseError> {
         let mut added = Vec::new();
         let has = |case: &Case, is: fn(&Directive) -> bool| case.lines.iter().any(|line| is(&line.directive));
-        if !has(&self, |line| matches!(line, Directive::Version)) {
+        if !has(self, |line| matches!(line, Directive::Version)) {
             self.add(format!("version {}", crate::FORMAT_VERSION), &mut added)?;
         }
         if let Kernel::Script(test) = &self.kernel {
-            return self.script_plan(test).map(|_| self.text_under(&added));
+            return self.script_plan(test).map(|_| added);
         }
         if let [first, _, ..] = &self.kernel.entry_points()[..]
-            && !has(&self, |line| matches!(line, Directive::Entry(_) | Directive::Pass { .. }))
+            && !has(self, |line| matches!(line, Directive::Entry(_) | Directive::Pass { .. }))
         {
             self.add(format!("entry {}", first.name), &mut added)?;
         }
-        if !has(&self, |line| matches!(line, Directive::Dispatch(_) | Directive::Pass { .. })) {
+        if !has(self, |line| matches!(line, Directive::Dispatch(_) | Directive::Pass { .. })) {
             self.add("dispatch 1".into(), &mut added)?;
         }
         for text in self.missing_overrides()? {
@@ -41,14 +46,14 @@ impl Case {
         if let Some(launch) =
             launches.first().filter(|it| launches.iter().all(|other| other.workgroup_size == it.workgroup_size))
         {
-            if !has(&self, |line| matches!(line, Directive::Workgroup(_))) {
+            if !has(self, |line| matches!(line, Directive::Workgroup(_))) {
                 let axes = 1 + launch.workgroup_size.iter().rposition(|&size| size > 1).unwrap_or(0);
                 let sizes: Vec<String> = launch.workgroup_size[..axes].iter().map(u32::to_string).collect();
                 added.push(format!("workgroup {}", sizes.join(" ")));
             }
             let is_agreed =
                 launch.shared_bytes > 0 && launches.iter().all(|other| other.shared_bytes == launch.shared_bytes);
-            if is_agreed && !has(&self, |line| matches!(line, Directive::Shared(_))) {
+            if is_agreed && !has(self, |line| matches!(line, Directive::Shared(_))) {
                 added.push(format!("shared {}", launch.shared_bytes));
             }
         }
@@ -61,7 +66,7 @@ impl Case {
                 added.push(data_line(variable.binding, &data).map_err(CaseError::malformed)?);
             }
         }
-        Ok(self.text_under(&added))
+        Ok(added)
     }
 
     fn text_under(&self, directives: &[String]) -> String {

@@ -26,6 +26,12 @@ pub fn language_of_extension(extension: &str) -> Option<Language> {
     EXTENSIONS.iter().find(|(_, known)| is_among(known)).map(|(language, _)| *language)
 }
 
+/// The usual one for a case as text.
+pub fn text_extension(language: Language) -> &'static str {
+    let found = EXTENSIONS.iter().find(|(own, _)| *own == language && language != Language::Spirv);
+    found.map_or("spvasm", |(_, extensions)| extensions[0])
+}
+
 /// What starts a comment that can hold a directive.
 pub fn comment_marker(language: Language) -> &'static str {
     match language {

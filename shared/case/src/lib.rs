@@ -21,6 +21,7 @@ mod language;
 mod launch;
 mod native;
 mod number;
+mod parts;
 mod path;
 mod plan;
 mod script;
@@ -36,7 +37,8 @@ pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
 pub use files::{Files, NoFiles};
 pub use glsl::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest, NoGlslCompiler};
-pub use language::{comment_marker, language_of_extension};
+pub use language::{comment_marker, language_of_extension, text_extension};
+pub use parts::{Parts, contents_line, spell};
 pub use plan::{Allowed, Expect, Output, Plan};
 
 use directive::{Line, Origin};

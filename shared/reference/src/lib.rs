@@ -24,4 +24,4 @@ mod wgsl;
 pub use error::ReadError;
 pub use run::{STEP_BUDGET, Settings, route, run, run_with};
 pub use spirv::{SpirvKernel, read_spirv};
-pub use wgsl::{Kernel, check_nesting, read_wgsl};
+pub use wgsl::{Fact, Kernel, check_nesting, read_wgsl, syntax as wgsl_syntax};

@@ -103,8 +103,16 @@ impl<'a> Comparison<'a> {
         let is_rounded = |it: &Certainty| !it.bounded.is_empty() || it.doubts.iter().any(|run| run.1.is_about_floats());
         let has_moved_floats = columns.iter().filter_map(|column| column.certainty).any(is_rounded);
         let is_undefined = ran.iter().any(|(_, trial)| !trial.outcome.undefined.is_empty());
-        let mut comparison =
-            Self { name: &buffer.name, output, columns, expect, may_vary: plan.may_vary, is_undefined, has_moved_floats, size };
+        let mut comparison = Self {
+            name: &buffer.name,
+            output,
+            columns,
+            expect,
+            may_vary: plan.may_vary,
+            is_undefined,
+            has_moved_floats,
+            size,
+        };
         match output.tolerance {
             Some(Tolerance::Unordered) => comparison.sort_columns(),
             Some(Tolerance::Nmse(most)) => comparison.measure_columns(most),

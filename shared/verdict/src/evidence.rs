@@ -3,12 +3,36 @@
 use crate::compare::{Comparison, Excuse, Finding};
 use crate::{BufferReport, Mark, Trial};
 use kerf_case::{Plan, Tolerance};
-use kerf_model::Doubt;
+use kerf_model::{Doubt, Leaf};
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 
 const FIRST_DIFFERENCES: usize = 8;
+
+/// A number in which a target is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// An index into the plan's outputs.
+    pub output: usize,
+    pub leaf: Leaf,
+    pub right: u64,
+    pub wrong: u64,
+}
+
+/// Where the second trial differs from the first, as it must not. Both have run, and the plan has no `expect`.
+pub fn differences(plan: &Plan, pair: &[Trial; 2], mut visit: impl FnMut(Difference) -> ControlFlow<()>) {
+    for output in 0..plan.outputs.len() {
+        let comparison = Comparison::new(plan, pair, output);
+        let mut marks = vec![Mark::Same; comparison.columns.len()];
+        comparison.visit(|leaf| {
+            match (comparison.judge(leaf, &mut marks), comparison.value(0, leaf), comparison.value(1, leaf)) {
+                (Finding::Differs, Some(right), Some(wrong)) => visit(Difference { output, leaf, right, wrong }),
+                _ => ControlFlow::Continue(()),
+            }
+        });
+    }
+}
 
 /// What the comparison showed of one target, or of the `expect`.
 #[derive(Clone, Default)]

@@ -15,6 +15,7 @@ mod rule;
 mod sizes;
 mod suspect;
 
+pub use evidence::{Difference, differences};
 pub use examine::{Bench, Examination, Selection, examine, examine_remainder};
 pub use judge::{Trial, judge};
 pub use report::{BufferReport, Repeats, Report, Standing, TargetReport, Verdict};

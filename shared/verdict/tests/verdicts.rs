@@ -152,7 +152,10 @@ fn a_float_must_lie_in_its_interval() {
     for outside in [3.250_000_2, 2.499_999_8, f32::NAN] {
         let report = check(&floats, &[reference(), third(A, outside), third(B, 3.1)], Verdict::Mismatch, Some("a"));
         let cells: Vec<_> = report.buffers[0].first_differences[0].cells.iter().flatten().collect();
-        assert_eq!((cells[0].allowed.as_deref(), cells[1].mark, cells[2].mark), (Some("2.5 to 3.25"), Mark::Wrong, Mark::Within));
+        assert_eq!(
+            (cells[0].allowed.as_deref(), cells[1].mark, cells[2].mark),
+            (Some("2.5 to 3.25"), Mark::Wrong, Mark::Within)
+        );
     }
     let zeros = [ran_floats("ref", [0.0, f32::NAN, 1.0, 1.0]), ran_floats(A, [-0.0, -f32::NAN, 1.0, 1.0])];
     check(&floats, &zeros, Verdict::Agree, None);

@@ -18,8 +18,8 @@ pub use float::Floats;
 pub use format::Format;
 pub use integer::compute as compute_integer;
 pub use mark::Mark;
-pub use real::exact_single;
 pub use range::{between as integer_between, integer_bounds};
+pub use real::exact_single;
 
 use crate::ir::{FloatRules, Op};
 use kerf_model::{Doubt, Scalar};

@@ -236,7 +236,7 @@ pub enum Instruction {
         condition: Register,
         what: &'static str,
     },
-    /// Does nothing but show a value to a trace.
+    /// Does nothing but show a value to a trace. With no value, it marks the start of a statement.
     Observe(Box<[(Register, Scalar)]>),
     Call(Label),
     Jump(Label),

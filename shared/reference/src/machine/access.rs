@@ -69,7 +69,9 @@ impl Machine<'_, '_> {
         let (pointers, values) = (self.registers.bits(at.pointer), self.registers.bits(value));
         let variable = Pointer(pointers[usize::from(lanes[0])]).variable();
         let is_plain = self.registers.is_plain(at.pointer) && self.registers.is_plain(value) && self.grain == 4;
-        let Some(region) = self.regions.get_mut(variable).filter(|region| is_plain && region.size >= 4) else { return 0 };
+        let Some(region) = self.regions.get_mut(variable).filter(|region| is_plain && region.size >= 4) else {
+            return 0;
+        };
         let (clock, start) = (&self.ledger.clock, Pointer::to(variable).0.wrapping_sub(at.offset.into()));
         let (horizon, write) = (clock.horizon(region.kind == Kind::Buffer), Access::new(clock.now, pc, 0));
         let (bytes, last) = (region.bytes.to_mut(), region.size as u64 - 4);
@@ -132,9 +134,9 @@ impl Machine<'_, '_> {
         self.charge(2 * ACCESS_COST * lanes.len());
         match ty.size() {
             4 => {
-let done = self.store_exact_words(pc, at, value, lanes);
-self.store_sized(pc, 4, at, value, &lanes[done..]);
-}
+                let done = self.store_exact_words(pc, at, value, lanes);
+                self.store_sized(pc, 4, at, value, &lanes[done..]);
+            }
             size => self.store_sized(pc, size, at, value, lanes),
         }
     }

@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::findings::Findings;
 use super::hindsight::Hindsight;
 use super::memory::Region;
-use super::{Ledger, Machine, Recorder};
+use super::{Ledger, Machine, Recorder, Watcher};
 use crate::ir::{Home, Program};
 use crate::limits;
 use kerf_model::{Buffer, Contents, Space, Span, Transfer};
@@ -36,13 +36,14 @@ pub struct Report {
     pub steps: u64,
 }
 
-impl Run<'_> {
+impl<'job> Run<'job> {
     /// A recorder is left with the last run, whose marks are the right ones.
-    pub fn execute(&self, mut recorder: Option<&mut Recorder>) -> Report {
+    pub fn execute(&self, mut recorder: Option<&mut Recorder>, mut watcher: Option<&mut Watcher<'job>>) -> Report {
         let mut hindsight = Hindsight::default();
         loop {
             recorder.iter_mut().for_each(|recorder| recorder.restart(&self.dispatches));
-            let report = self.attempt(&mut hindsight, recorder.as_deref_mut());
+            watcher.iter_mut().for_each(|watcher| watcher.restart(&self.dispatches));
+            let report = self.attempt(&mut hindsight, recorder.as_deref_mut(), watcher.as_deref_mut());
             if report.outputs.is_err() || !hindsight.asks_for_another_run() {
                 return report;
             }
@@ -55,12 +56,17 @@ impl Run<'_> {
         self.dispatches.iter().map(|dispatch| dispatch.program.grain).chain(alignments).fold(4, usize::min)
     }
 
-    fn attempt(&self, hindsight: &mut Hindsight, recorder: Option<&mut Recorder>) -> Report {
+    fn attempt(
+        &self,
+        hindsight: &mut Hindsight,
+        recorder: Option<&mut Recorder>,
+        watcher: Option<&mut Watcher<'job>>,
+    ) -> Report {
         let grain = self.grain();
         let mut memory: Vec<_> = self.buffers.iter().map(|buffer| Region::buffer(buffer, grain)).collect();
         let budget = self.step_budget.min(limits::STEPS.most) as i64;
         let (clock, findings) = (Clock::default(), Findings::default());
-        let mut ledger = Ledger { budget, steps_left: budget, clock, findings, hindsight, recorder };
+        let mut ledger = Ledger { budget, steps_left: budget, clock, findings, hindsight, recorder, watcher };
         let mut result = Ok(());
         for (pass, dispatch) in self.dispatches.iter().enumerate() {
             let bindings = match self.check_size(dispatch).and_then(|()| dispatch.bind(self.buffers)) {

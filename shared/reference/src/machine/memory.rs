@@ -46,7 +46,14 @@ pub fn read_bits(bytes: &[u8], at: usize, size: usize) -> u64 {
 impl<'job> Region<'job> {
     pub fn buffer(Buffer { bytes, texture, .. }: &'job Buffer, grain: usize) -> Self {
         let (size, marks) = (bytes.len(), Marks::new(bytes.len(), grain, true));
-        Self { kind: Kind::Buffer, bytes: Cow::Borrowed(bytes), marks, size, is_texture: texture.is_some(), ..Self::default() }
+        Self {
+            kind: Kind::Buffer,
+            bytes: Cow::Borrowed(bytes),
+            marks,
+            size,
+            is_texture: texture.is_some(),
+            ..Self::default()
+        }
     }
 
     pub fn new(variable: &Variable, width: usize, grain: usize) -> Self {

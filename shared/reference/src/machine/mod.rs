@@ -21,10 +21,12 @@ mod schedule;
 mod smears;
 mod subgroups;
 mod sway;
+mod watcher;
 
 pub use findings::Moment;
 pub use job::{Dispatch, Halt, Report, Run};
 pub use recorder::{Keep, Recorder, Segment, Step};
+pub use watcher::{Operations, Stretch, Watcher};
 
 use crate::arithmetic::{Mark, Value};
 use crate::ir::{Home, Instruction, Preset, Program, Register};
@@ -37,13 +39,14 @@ use memory::{Kind, Region};
 pub type Lane = u16;
 
 /// What lasts from one pass to the next.
-struct Ledger<'a> {
+struct Ledger<'a, 'job> {
     budget: i64,
     steps_left: i64,
     clock: Clock,
     findings: Findings,
     hindsight: &'a mut Hindsight,
     recorder: Option<&'a mut Recorder>,
+    watcher: Option<&'a mut Watcher<'job>>,
 }
 
 /// The state of one pass.
@@ -63,7 +66,7 @@ struct Machine<'a, 'job> {
     is_written: Vec<bool>,
     sways: sway::Sways,
     queue: schedule::Queue,
-    ledger: Ledger<'a>,
+    ledger: Ledger<'a, 'job>,
 }
 
 /// The id that has this index in a grid, with x running fastest.
@@ -72,8 +75,8 @@ pub fn coordinates(index: u64, [columns, rows, _]: [u32; 3]) -> [u32; 3] {
     [index % columns, index / columns % rows, index / columns / rows].map(|id| id as u32)
 }
 
-impl<'a> Machine<'a, '_> {
-    fn new(run: &Run<'a>, pass: usize, ledger: Ledger<'a>) -> Self {
+impl<'a, 'job> Machine<'a, 'job> {
+    fn new(run: &Run<'a>, pass: usize, ledger: Ledger<'a, 'job>) -> Self {
         let Dispatch { program, workgroups, .. } = run.dispatches[pass];
         let (width, grain) = (program.workgroup_size.iter().product::<u32>() as usize, run.grain());
         let mut is_written = vec![false; program.variables.len()];

@@ -26,8 +26,8 @@ pub struct Write {
     pub size: usize,
 }
 
-struct Explorer<'a> {
-    machine: &'a Machine<'a, 'a>,
+struct Explorer<'a, 'run, 'job> {
+    machine: &'a Machine<'run, 'job>,
     sway: &'a Sway,
     lane: Lane,
     unknown: Value,
@@ -59,7 +59,7 @@ pub fn possible_writes(
     (Some(explorer.writes), explorer.work)
 }
 
-impl Explorer<'_> {
+impl Explorer<'_, '_, '_> {
     fn get(&self, state: &State, register: Register) -> Value {
         state.get(&register).copied().unwrap_or_else(|| self.machine.registers.get(register, self.lane))
     }

@@ -130,7 +130,13 @@ impl Registers {
 
     /// A sum or product of `f32`s, for as many of the lanes as it is exact in. Returns their number.
     #[inline(never)]
-    fn exact_singles<const IS_SUM: bool>(&mut self, to: Register, [a, b]: [Register; 2], sign: u32, lanes: &[Lane]) -> usize {
+    fn exact_singles<const IS_SUM: bool>(
+        &mut self,
+        to: Register,
+        [a, b]: [Register; 2],
+        sign: u32,
+        lanes: &[Lane],
+    ) -> usize {
         let width = self.width;
         let is_marked = [a, b].map(|register| !self.is_plain(register));
         let row = &mut self.marks[to.0 as usize];
@@ -141,7 +147,9 @@ impl Registers {
         }
         let was_marked = std::mem::replace(&mut row.is_marked, true);
         let bits = Cell::from_mut(&mut self.bits[..]).as_slice_of_cells();
-        let row = |register: Register| (&bits[register.0 as usize * width..][..width], &self.marks[register.0 as usize].marks[..]);
+        let row = |register: Register| {
+            (&bits[register.0 as usize * width..][..width], &self.marks[register.0 as usize].marks[..])
+        };
         let (result, left, right) = (row(to), row(a), row(b));
         let operand = |(bits, marks): (&[Cell<u64>], &[Cell<Mark>]), is_marked: bool, lane: usize| {
             let terms = match if is_marked { marks[lane].get() } else { Mark::Exact } {

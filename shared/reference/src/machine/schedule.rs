@@ -115,6 +115,9 @@ impl Machine<'_, '_> {
             if self.ledger.recorder.is_some() {
                 self.record(pc, crew.callers.len(), lanes);
             }
+            if self.ledger.watcher.is_some() {
+                self.watch(pc, lanes);
+            }
             crew.pc += 1;
             match *instruction {
                 Instruction::Compute { op, ty, to, operands } => self.compute(op, ty, to, operands, lanes),
@@ -153,7 +156,7 @@ impl Machine<'_, '_> {
                 Instruction::Jump(target) => crew.pc = program.address(target),
                 Instruction::Branch { condition, then, otherwise } => {
                     let targets = [otherwise, then];
- self.branch(&mut crew, condition, move |bits| targets[usize::from(bits != 0)]);
+                    self.branch(&mut crew, condition, move |bits| targets[usize::from(bits != 0)]);
                 }
                 Instruction::Switch { selector, ref cases, default } => self.branch(&mut crew, selector, |bits| {
                     cases.binary_search_by_key(&bits, |case| case.0).map_or(default, |found| cases[found].1)

@@ -6,9 +6,11 @@
 
 mod control;
 mod slice;
+mod survey;
 
-pub use crate::machine::Keep as Focus;
+pub use crate::machine::{Keep as Focus, Operations};
 pub use slice::Slice;
+pub use survey::{Audit, Site, Survey, Window};
 
 use crate::arithmetic::{Mark, Value};
 use crate::compile::{Compiled, compile};
@@ -69,9 +71,14 @@ impl Trace {
         Ok(Self::record(job, compile(job, true)?, settings, focus))
     }
 
+    /// It has no values, and so room for a run several times as long.
+    pub fn for_slices(job: &Job, settings: &Settings, focus: Focus) -> Result<Self, ReadError> {
+        Ok(Self::record(job, compile(job, false)?, settings, focus))
+    }
+
     pub(crate) fn record(job: &Job, compiled: Compiled, settings: &Settings, focus: Focus) -> Self {
         let (run, mut recorder) = (compiled.run(job, settings), Recorder::new(focus));
-        let report = run.execute(Some(&mut recorder));
+        let report = run.execute(Some(&mut recorder), None);
         let passes = run.dispatches.iter().map(|dispatch| Pass {
             workgroups: dispatch.workgroups,
             transfers: dispatch.transfers.into(),
@@ -134,7 +141,11 @@ impl Trace {
                     (program.spans[step.pc as usize], Invocation { index: step.lane.into(), ..first });
                 let numbers = parts.iter().zip(&segment.values[step.data as usize..]);
                 let value = numbers.map(|(&(_, scalar), &value)| number(scalar, value));
-                is_wanted(span, invocation).then(|| Evaluation { span, invocation, value: value.collect() })
+                (!parts.is_empty() && is_wanted(span, invocation)).then(|| Evaluation {
+                    span,
+                    invocation,
+                    value: value.collect(),
+                })
             })
         })
     }

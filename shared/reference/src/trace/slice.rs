@@ -185,7 +185,11 @@ impl Walk<'_> {
             lane..lane + 1
         };
         // A length has a part in an index only where that is out of bounds, which the access shows.
-        let operands = if let Instruction::Index(it) = instruction { vec![it.base.pointer, it.index] } else { instruction.read_registers() };
+        let operands = if let Instruction::Index(it) = instruction {
+            vec![it.base.pointer, it.index]
+        } else {
+            instruction.read_registers()
+        };
         for register in operands {
             lanes.clone().for_each(|lane| *self.register(register, lane) = true);
         }

@@ -12,7 +12,7 @@ mod fold;
 mod interface;
 mod lower;
 mod pipeline;
-mod syntax;
+pub mod syntax;
 mod tree;
 mod types;
 
@@ -20,14 +20,23 @@ pub use syntax::check_nesting;
 
 use crate::ReadError;
 use crate::ir::Program;
-use kerf_model::{Constant, Diagnostic, Interface, Job};
+use kerf_model::{Constant, Diagnostic, Interface, Job, Span};
 use pipeline::Pipeline;
+use std::collections::HashMap;
 
 /// A valid WGSL module, but for its [breaches](Kernel::breaches).
 #[derive(Debug)]
 pub struct Kernel {
     module: tree::Module,
     interface: Interface,
+}
+
+/// What the reader knows of one expression.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fact {
+    /// As WGSL writes it. For a variable, that of its contents.
+    pub ty: String,
+    pub is_constant: bool,
 }
 
 pub fn read_wgsl(source: &str) -> Result<Kernel, ReadError> {
@@ -53,6 +62,16 @@ impl Kernel {
     /// The language extensions that the kernel uses or requires. A correct compiler may lack any of them.
     pub fn language_extensions(&self) -> &[&'static str] {
         &self.module.language_extensions
+    }
+
+    /// By span. Inside a const-expression, a type may be abstract.
+    pub fn facts(&self) -> HashMap<Span, Fact> {
+        let types = &self.module.types;
+        let fact = |expr: &tree::Expr| Fact {
+            ty: types.name(types.value_type(expr.ty)),
+            is_constant: expr.time != tree::Time::Run,
+        };
+        self.module.exprs.iter().map(|expr| (expr.span, fact(expr))).collect()
     }
 
     /// Evaluates every override-expression that the entry point uses. An error is a pipeline-creation error.

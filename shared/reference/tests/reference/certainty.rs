@@ -44,7 +44,8 @@ fn an_interval_holds_what_the_specification_allows_and_little_more() {
         ("one * 0x1p-126 * 0.5", [0.0, f32::MIN_POSITIVE / 2.0], [-1e-30, 1e-30]),
     ] {
         let outcome = run_body(1, &format!("let one = f32(input[1]); floats[0] = {expression}; --- {FLOATS}"));
-        let leeway = buffer(&outcome, "floats").certainty.as_ref().unwrap().leeway(Leaf { offset: 0, scalar: Scalar::F32 });
+        let leeway =
+            buffer(&outcome, "floats").certainty.as_ref().unwrap().leeway(Leaf { offset: 0, scalar: Scalar::F32 });
         let (Leeway::Bounded(low, high), Scalar::F32) = leeway else { panic!("{expression}: {leeway:?}") };
         let bounds = f32::from_bits(low as u32)..=f32::from_bits(high as u32);
         assert!(inside.iter().all(|it| bounds.contains(it)), "{expression}: {bounds:?}");

@@ -49,7 +49,8 @@ fn removing_a_needed_barrier_is_always_caught() {
     for seed in 0..150 {
         let state = &mut { seed };
         let (width, mut text) = (2 + draw(state, 15), String::from("var x = lane * 7919 + 1;"));
-        let (memory, barrier) = [("w", "workgroupBarrier();"), ("output", "storageBarrier();")][draw(state, 2) as usize];
+        let (memory, barrier) =
+            [("w", "workgroupBarrier();"), ("output", "storageBarrier();")][draw(state, 2) as usize];
         for _ in 0..1 + draw(state, 3) {
             let (shift, factor) = (1 + draw(state, width - 1), 3 + 2 * draw(state, 1000));
             let round = format!("{memory}[lane] = x; | x = x * {factor} + {memory}[(lane + {shift}) % {width}]; |");

@@ -1,6 +1,6 @@
 //! Makes jobs from bare kernels.
 
-use kerf_model::{Buffer, Contents, Doubt, Job, Leaf, Leeway, Scalar, Language, Outcome, Pass, Status};
+use kerf_model::{Buffer, Contents, Doubt, Job, Language, Leaf, Leeway, Outcome, Pass, Scalar, Status};
 use kerf_reference::{read_wgsl, run};
 
 const WORDS: usize = 16;

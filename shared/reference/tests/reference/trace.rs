@@ -57,7 +57,10 @@ fn it_tells_what_an_output_depends_on() {
     let has = |text| slice.spans.contains(&span(&source, text));
     assert_eq!([has("x << 1"), has("i < lane"), has("3 - lane")], [true; 3]);
     assert_eq!([has("input[9] * 5"), has("lane > 99")], [false; 2]);
-    assert_eq!((slice.writer, Vec::from_iter(slice.inputs.clone())), (Some(invocation(1)), vec![(0, 4), (0, 6), (0, 8), (0, 10)]));
+    assert_eq!(
+        (slice.writer, Vec::from_iter(slice.inputs.clone())),
+        (Some(invocation(1)), vec![(0, 4), (0, 6), (0, 8), (0, 10)])
+    );
 }
 
 #[test]

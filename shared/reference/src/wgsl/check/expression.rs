@@ -3,7 +3,7 @@
 use super::{Checker, Item};
 use crate::arithmetic::{Floats, Format, Value};
 use crate::error::{Result, reject};
-use crate::wgsl::syntax::span_of;
+use crate::wgsl::syntax::{self, span_of};
 use crate::wgsl::tree::{ExprId, Kind, Time};
 use crate::wgsl::types::{Prim, Ty};
 use kerf_model::{Scalar, Span};
@@ -24,15 +24,16 @@ impl Checker<'_> {
     /// May give a reference. Recurses only into operands other than the first, of which there are few
     /// between one pair of brackets and the next.
     pub(super) fn expression(&mut self, mut node: &ExpressionNode) -> Result<ExprId> {
-        let mut outer = Vec::new();
-        while let Some(first) = first_operand(node) {
-            outer.push(std::mem::replace(&mut node, first));
+        let (mut outer, mut span) = (Vec::new(), span_of(node));
+        while let Some(first) = syntax::first_operand(self.source, node, span) {
+            outer.push((node, span));
+            (node, span) = first;
         }
         let mut done = match node.node() {
-            Expression::FunctionCall(call) => self.call_expression(call, span_of(node))?,
+            Expression::FunctionCall(call) => self.call_expression(call, span)?,
             _ => self.leaf(node)?,
         };
-        while let Some(node) = outer.pop() {
+        while let Some((node, span)) = outer.pop() {
             let unevaluated = self.unevaluated;
             let second = match node.node() {
                 Expression::Indexing(access) => Some(&access.index),
@@ -47,7 +48,7 @@ impl Checker<'_> {
                 Some(second) => self.expression(second)?,
                 None => done,
             };
-            done = self.combine(node, done, second)?;
+            done = self.combine(node, span, done, second)?;
             self.unevaluated = unevaluated;
         }
         Ok(done)
@@ -63,8 +64,7 @@ impl Checker<'_> {
 
     /// Kept out of line, like `leaf`, so that the frames of the recursion stay small.
     #[inline(never)]
-    fn combine(&mut self, node: &ExpressionNode, first: ExprId, second: ExprId) -> Result<ExprId> {
-        let span = span_of(node);
+    fn combine(&mut self, node: &ExpressionNode, span: Span, first: ExprId, second: ExprId) -> Result<ExprId> {
         match node.node() {
             Expression::NamedComponent(access) => self.component(first, &access.component.name(), span),
             Expression::Unary(unary) => self.unary(unary.operator, first, span),
@@ -113,7 +113,6 @@ impl Checker<'_> {
 
     fn identifier(&mut self, identifier: &TypeExpression, start: usize) -> Result<ExprId> {
         let name = identifier.ident.name();
-        // The tree's span for `a` in `a.b` covers both.
         let span = Span::from(start..start + name.len());
         Ok(match self.lookup(&name, span)? {
             Some(Item::Function(_)) => reject!(span, "`{name}` is a function, not a value"),

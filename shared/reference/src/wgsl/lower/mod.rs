@@ -19,7 +19,7 @@ use crate::expand::Scalars;
 use crate::ir::{Address, Builder, Home, Instruction, Label, Op, Preset, Program, Register};
 use crate::limits;
 use kerf_model::{Buffer, Scalar};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const MOST_NUMBERS_IN_REGISTERS: u64 = 64;
 
@@ -60,6 +60,8 @@ struct Lowering<'a> {
     callees: HashMap<usize, Callee>,
     /// Constants that are in memory, by the address of their numbers.
     tables: HashMap<(*const Value, Ty), Address>,
+    /// Where the statements start that a trace has been shown.
+    marked: HashSet<u32>,
     // Of the function that is being written.
     function: &'a Function,
     locals: Vec<Operand>,
@@ -82,6 +84,7 @@ pub fn lower(pipeline: &Pipeline, buffers: &[Buffer], is_observed: bool) -> Resu
         globals: HashMap::new(),
         callees: HashMap::new(),
         tables: HashMap::new(),
+        marked: HashSet::new(),
         function: &module.functions[pipeline.entry.function],
         locals: Vec::new(),
         result: Operand::NOTHING,

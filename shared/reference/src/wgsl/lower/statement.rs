@@ -18,6 +18,10 @@ impl Lowering<'_> {
     fn statements(&mut self, statements: &[Statement]) -> Result<()> {
         for statement in statements {
             self.code.span = statement.span;
+            // The statements that spell out a `for` or a `+=` have its span too.
+            if self.code.is_observed && self.marked.insert(statement.span.start) {
+                self.code.observe([]);
+            }
             let kept = self.code.temporaries();
             match &statement.action {
                 Action::Block(statements) => self.block(statements)?,

@@ -13,9 +13,11 @@ use crate::error::{Result, invalid, unsupported, within};
 use kerf_model::{Diagnostic, Span, limits};
 use wgsl_parse::error::ErrorKind;
 use wgsl_parse::parser::TranslationUnitParser;
-use wgsl_parse::syntax::TranslationUnit;
+use wgsl_parse::syntax::{Expression, ExpressionNode, TranslationUnit};
 
+pub use lexer::{Class, Lexeme, lex};
 pub use tokens::BUILTIN_ATTRIBUTE;
+pub use wgsl_parse::syntax as tree;
 
 /// Refuses, in linear time and without recursion, a source that is too large or too deeply nested
 /// to parse safely. Says nothing of other errors.
@@ -83,6 +85,24 @@ fn hint(expected: &[String]) -> String {
     } else {
         String::new()
     }
+}
+
+/// The operand that an expression starts with, and its span, given the expression's own. The tree's span
+/// for `a` in `a.b` or `a[i]` covers both.
+pub fn first_operand<'a>(source: &str, expression: &'a Expression, whole: Span) -> Option<(&'a ExpressionNode, Span)> {
+    let before = |end: usize, symbol: char| {
+        let text = &source[whole.start as usize..end];
+        Span { end: whole.start + text[..text.rfind(symbol).unwrap_or(text.len())].trim_end().len() as u32, ..whole }
+    };
+    let own = |node| (node, span_of(node));
+    Some(match expression {
+        Expression::Parenthesized(inner) => own(&inner.expression),
+        Expression::NamedComponent(access) => (&access.base, before(whole.end as usize, '.')),
+        Expression::Indexing(access) => (&access.base, before(access.index.span().start, '[')),
+        Expression::Unary(unary) => own(&unary.operand),
+        Expression::Binary(binary) => own(&binary.left),
+        _ => return None,
+    })
 }
 
 pub fn span_of<T>(node: &wgsl_parse::span::Spanned<T>) -> Span {

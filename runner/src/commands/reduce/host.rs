@@ -1,0 +1,97 @@
+//! What a reduction has at the command line: the workers, a progress bar, the output file and the user's test.
+
+use super::checkpoint::Checkpoint;
+use crate::pool::Pool;
+use anyhow::{Context, Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use kerf_model::{Answer, Job, Language, TargetSpec};
+use kerf_reduce::{Host, Progress};
+use kerf_verdict::Bench;
+use std::cell::{Cell, RefCell};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use tokio::sync::Notify;
+
+const BAR_STEPS: u64 = 1000;
+
+pub struct Terminal {
+    pub checkpoint: Checkpoint,
+    pool: Pool,
+    language: Language,
+    test: Option<String>,
+    bar: ProgressBar,
+    start: Instant,
+    progress: RefCell<Progress>,
+    first_run_seconds: Cell<Option<f64>>,
+    trouble: (RefCell<Option<Error>>, Notify),
+}
+
+impl Terminal {
+    pub fn new(pool: Pool, checkpoint: Checkpoint, language: Language, test: Option<String>) -> Self {
+        let style =
+            ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:24} {wide_msg}").expect("the template is sound");
+        let bar = ProgressBar::new(BAR_STEPS).with_style(style).with_message("running the case as it is");
+        bar.enable_steady_tick(Duration::from_millis(100));
+        let (progress, first_run_seconds, trouble) = Default::default();
+        Self { checkpoint, pool, language, test, bar, start: Instant::now(), progress, first_run_seconds, trouble }
+    }
+
+    /// With the seconds so far, and those of the first run.
+    pub fn figures(&self) -> (Progress, f64, Option<f64>) {
+        (self.progress.borrow().clone(), self.start.elapsed().as_secs_f64(), self.first_run_seconds.get())
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// Ends when the output cannot be written, or the user's test cannot be started.
+    pub async fn trouble(&self) -> Error {
+        self.trouble.1.notified().await;
+        self.clear();
+        self.trouble.0.take().expect("it is set before the notice")
+    }
+
+    fn give_up(&self, error: Error) {
+        self.trouble.0.replace(Some(error));
+        self.trouble.1.notify_one();
+    }
+
+    async fn run_test(&self, command: &str, case: &str) -> Result<bool> {
+        let suffix = format!(".{}", kerf_case::text_extension(self.language));
+        let file = tempfile::Builder::new().prefix("kerf-candidate-").suffix(&suffix).tempfile()?;
+        std::fs::write(&file, case)?;
+        // A bare program gets the file as its argument.
+        let script = if command.contains('$') { command.into() } else { format!("{command} \"$1\"") };
+        let mut shell = tokio::process::Command::new("sh");
+        shell.args(["-c", &script, "kerf"]).arg(file.path()).env("KERF_CASE", file.path());
+        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+        Ok(shell.status().await.context("cannot start the test")?.success())
+    }
+}
+
+impl Bench for Terminal {
+    async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
+        self.pool.run(target, job, fresh).await
+    }
+}
+
+impl Host for Terminal {
+    fn report(&self, progress: &Progress, gain: Option<&str>) {
+        let Progress { step, first_tokens, tokens, target_runs, .. } = progress;
+        self.first_run_seconds.set(self.first_run_seconds.get().or(Some(self.start.elapsed().as_secs_f64())));
+        // Each halving takes about as long as the last, and a result has a few dozen tokens.
+        let halvings = |tokens: usize| (tokens.max(33) as f64 / 32.0).log2();
+        self.bar.set_position(((1.0 - halvings(*tokens) / halvings(*first_tokens)) * BAR_STEPS as f64) as u64);
+        self.bar.set_message(format!("{tokens} of {first_tokens} tokens, {target_runs} runs: {step}"));
+        self.progress.replace(progress.clone());
+        if let Some(Err(error)) = gain.map(|case| self.checkpoint.keep(case, self.language)) {
+            self.give_up(error);
+        }
+    }
+
+    async fn test(&self, case: &str) -> bool {
+        let command = self.test.as_deref().unwrap_or_default();
+        self.run_test(command, case).await.map_err(|error| self.give_up(error)).unwrap_or(false)
+    }
+}

@@ -1,0 +1,159 @@
+//! `kerf reduce`
+
+mod checkpoint;
+mod host;
+
+use super::run::select;
+use crate::EXIT_MALFORMED;
+use crate::case_file::{CaseFile, CaseOptions};
+use crate::catalog::Catalog;
+use crate::output::{diagnostic, json, terminal};
+use crate::pool::Pool;
+use crate::worker::Launcher;
+use anyhow::Result;
+use checkpoint::Checkpoint;
+use host::Terminal;
+use kerf_model::TargetSpec;
+use kerf_reduce::{Input, Options, Reduction, Refusal};
+use kerf_verdict::Selection;
+use serde_json::json;
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const EXIT_NO_FINDING: u8 = 3;
+const EXIT_INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A case file, or - for standard input; it is never changed
+    case: PathBuf,
+    /// Where to run [default: the case's targets, else every device]
+    #[arg(short, long = "target", value_name = "TARGET")]
+    targets: Vec<TargetSpec>,
+    /// Where the smallest case so far is kept
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    case_options: CaseOptions,
+    /// Test this many candidates at once; the result is the same
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Leave this function as it is
+    #[arg(long, value_name = "FUNCTION")]
+    keep: Vec<String>,
+    /// Keep a candidate if this shell command succeeds, in place of asking targets; its file is "$1" and "$KERF_CASE"
+    #[arg(long, value_name = "CMD", conflicts_with = "targets")]
+    test: Option<String>,
+    /// Go on from what an earlier run left in OUT
+    #[arg(long)]
+    resume: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn execute(arguments: Arguments) -> Result<u8> {
+    let original = CaseFile::open(&arguments.case)?;
+    let checkpoint = Checkpoint::new(&original, &arguments.case_options.sets, arguments.output.clone())?;
+    let (file, case_options) = match checkpoint.earlier(arguments.resume)? {
+        Some(earlier) => (earlier, &CaseOptions::default()),
+        None => (original, &arguments.case_options),
+    };
+    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
+    let (input, selection) = match prepare(&file, case_options, &arguments, &pool).await {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            diagnostic::print(&file, &error);
+            if arguments.json {
+                json::write_error(
+                    &mut std::io::stdout(),
+                    &file.name,
+                    &error.message,
+                    error.span.map(|it| it.line(&file.source)),
+                )?;
+            }
+            return Ok(EXIT_MALFORMED);
+        }
+    };
+    let options =
+        Options { jobs: arguments.jobs.get(), keep: arguments.keep.clone(), has_own_test: arguments.test.is_some() };
+    let host = Terminal::new(pool, checkpoint, input.language(), arguments.test.clone());
+    let result = tokio::select! {
+        biased;
+        _ = tokio::signal::ctrl_c() => None,
+        error = host.trouble() => return Err(error),
+        result = kerf_reduce::reduce(input, &selection, &options, &host) => Some(result),
+    };
+    host.clear();
+    match result {
+        Some(Ok(reduction)) => {
+            host.checkpoint.finish(&reduction.case)?;
+            write_result(&file, &arguments, &host, Some(&reduction)).map(|()| 0)
+        }
+        Some(Err(refusal)) => refuse(&file, &arguments, &refusal),
+        None => write_result(&file, &arguments, &host, None).map(|()| EXIT_INTERRUPTED),
+    }
+}
+
+async fn prepare(
+    file: &CaseFile,
+    options: &CaseOptions,
+    arguments: &Arguments,
+    pool: &Pool,
+) -> Result<(Input, Selection), kerf_model::Diagnostic> {
+    let input = Input::new(file.read(options), file).map_err(|error| error.diagnostic)?;
+    let selection = match arguments.test {
+        Some(_) => Selection { targets: Vec::new(), named: false },
+        None => select(&arguments.targets, &input.plan, &pool.catalog).await?,
+    };
+    Ok((input, selection))
+}
+
+fn refuse(file: &CaseFile, arguments: &Arguments, refusal: &Refusal) -> Result<u8> {
+    let (mut stdout, report) = (anstream::stdout(), refusal.report());
+    if arguments.json {
+        let (verdict, reason) = report.map(|report| (report.verdict, &report.reason)).unzip();
+        let error = json!({"message": refusal.to_string(), "line": null});
+        writeln!(
+            stdout,
+            "{}",
+            json!({"version": 1, "case": file.name, "verdict": verdict, "reason": reason, "error": error})
+        )?;
+    }
+    diagnostic::print_error(&format!("{}: {refusal}", file.name));
+    Ok(if matches!(refusal, Refusal::Unfit(_)) { EXIT_MALFORMED } else { EXIT_NO_FINDING })
+}
+
+/// Without a reduction, it was interrupted.
+fn write_result(file: &CaseFile, arguments: &Arguments, host: &Terminal, reduction: Option<&Reduction>) -> Result<()> {
+    let (mut stdout, (progress, seconds, first_run_seconds)) = (anstream::stdout(), host.figures());
+    let (report, output) = (reduction.and_then(|it| it.report.as_ref()), arguments.output.display().to_string());
+    let notes = reduction.map_or(&[][..], |it| &it.notes);
+    if arguments.json {
+        let result = json!({
+            "version": 1, "case": file.name, "output": output, "finished": reduction.is_some(),
+            "verdict": report.map(|it| it.verdict), "suspect": report.and_then(|it| it.suspect.as_ref()),
+            "first_tokens": progress.first_tokens, "tokens": progress.tokens,
+            "candidates": progress.candidates, "target_runs": progress.target_runs,
+            "seconds": seconds, "first_run_seconds": first_run_seconds, "notes": notes,
+        });
+        return Ok(writeln!(stdout, "{result}")?);
+    }
+    if let Some((reduction, report)) = reduction.zip(report) {
+        let reduced = CaseFile { path: None, name: output.clone(), bytes: Vec::new(), source: reduction.case.clone() };
+        terminal::write_report(&mut stdout, &reduced, report)?;
+        writeln!(stdout)?;
+    }
+    let work = format!(
+        "{} candidates, {} of them on the targets, in {seconds:.1} s",
+        progress.candidates, progress.target_runs
+    );
+    match reduction {
+        Some(_) => writeln!(stdout, "{output}: {} tokens, from {}; {work}", progress.tokens, progress.first_tokens)?,
+        None if first_run_seconds.is_none() => writeln!(stdout, "stopped before the first run had ended")?,
+        None => writeln!(stdout, "stopped at {} tokens, which {output} has; --resume goes on", progress.tokens)?,
+    }
+    Ok(notes.iter().try_for_each(|note| writeln!(stdout, "  note: {note}"))?)
+}

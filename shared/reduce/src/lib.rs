@@ -1,0 +1,67 @@
+//! Cuts a case down to the few lines that show its finding.
+//!
+//! It does no I/O: [`reduce`] hands candidates to a [`Host`] and is told what the targets did with them.
+//! To stop, drop the future; the host has been shown every gain. `ref` runs in here, so a candidate that is
+//! invalid or undefined costs no target anything.
+//!
+//! ```text
+//! a language's passes --Edits--> search --Parts--> candidate (ref, guard) --Job--> signature (targets)
+//! ```
+
+mod candidate;
+mod edit;
+mod guard;
+mod launch;
+mod result;
+mod search;
+mod signature;
+mod start;
+mod wgsl;
+
+pub use edit::count_tokens;
+pub use signature::{Culprit, Failure, Signature};
+pub use start::{Input, Refusal, reduce};
+
+use kerf_verdict::{Bench, Report};
+use serde::{Deserialize, Serialize};
+
+/// What a reduction runs in.
+pub trait Host: Bench {
+    /// Called whenever a figure has changed. `gain` is the whole case, if it has just become smaller.
+    fn report(&self, progress: &Progress, gain: Option<&str>);
+
+    /// The user's own predicate, for [`Options::has_own_test`].
+    fn test(&self, _case: &str) -> impl Future<Output = bool> {
+        async { false }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    /// How many candidates are with the targets at once. The result is the same for any number.
+    pub jobs: usize,
+    /// Functions that stay as they are.
+    pub keep: Vec<String>,
+    /// Whether [`Host::test`] decides in place of the targets.
+    pub has_own_test: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// What it is trying, such as "removing statements".
+    pub step: String,
+    pub first_tokens: usize,
+    pub tokens: usize,
+    pub candidates: u64,
+    /// The candidates that were sent to any target but `ref`.
+    pub target_runs: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reduction {
+    pub case: String,
+    pub progress: Progress,
+    /// Of the result, from fresh workers. There is none with the user's own test.
+    pub report: Option<Report>,
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,198 @@
+//! From a case to its finding, through its language's passes, to a result that fresh workers bear out.
+
+use crate::candidate::{Candidate, reference_target};
+use crate::guard::Guard;
+use crate::search::Search;
+use crate::signature::{Signature, differences};
+use crate::{Host, Options, Reduction, launch, result, wgsl};
+use kerf_case::{Case, CaseError, Files, NoFiles, Parts, Plan};
+use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
+use kerf_reference::Settings;
+use kerf_verdict::{Bench, Examination, Report, Selection, Trial, examine};
+
+/// A case that has been read.
+pub struct Input {
+    /// As the user has it, `expect` and all.
+    pub plan: Plan,
+    parts: Parts,
+}
+
+impl Input {
+    /// A kernel that kerf cannot run is taken too, since a compiler may die on it.
+    pub fn new(case: Result<Case, CaseError>, files: &dyn Files) -> Result<Self, CaseError> {
+        match case.and_then(|case| Ok(Self { plan: case.plan(files)?, parts: case.into_parts(files)? })) {
+            Err(CaseError { remainder: Some(plan), .. }) => Ok(Self { parts: Parts::bare(&plan.job), plan: *plan }),
+            result => result,
+        }
+    }
+
+    /// That of the result.
+    pub fn language(&self) -> Language {
+        self.parts.language
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is nothing to reduce: the verdict is `{}`, since {}", .0.verdict.name(), .0.reason)]
+    NoFinding(Box<Report>),
+    #[error(
+        "only the `expect` shows this mismatch, and it goes stale at the first edit; \
+         add a target that is right, such as another optimisation level"
+    )]
+    OnlyExpect(Box<Report>),
+    #[error("the finding is lost when the case is written as one kernel with directives, so it cannot be reduced")]
+    Fragile(Box<Report>),
+    #[error("the test does not hold for the case as it is")]
+    TestFails,
+    #[error("{0}")]
+    Unfit(String),
+}
+
+impl Refusal {
+    /// What running the case showed, if it got that far.
+    pub fn report(&self) -> Option<&Report> {
+        match self {
+            Self::NoFinding(report) | Self::OnlyExpect(report) | Self::Fragile(report) => Some(report),
+            Self::TestFails | Self::Unfit(_) => None,
+        }
+    }
+}
+
+/// The kernel as the passes keep it, and the text of each function that must stay.
+fn normalize(parts: &Parts, is_valid: bool, keep: &[String]) -> Result<(String, Vec<String>), String> {
+    match parts.language {
+        Language::Wgsl if is_valid => wgsl::normalize(&parts.kernel, keep),
+        other => Err(format!("kerf does not reduce {}", other.name())),
+    }
+}
+
+async fn run_passes(search: &mut Search<'_, impl Host>) {
+    launch::shrink_passes(search).await;
+    wgsl::reduce(search).await;
+    launch::shrink_passes(search).await;
+    launch::shrink_buffers(search).await;
+}
+
+/// `selection` need not have `ref`, which is always asked.
+pub async fn reduce(
+    input: Input,
+    selection: &Selection,
+    options: &Options,
+    host: &impl Host,
+) -> Result<Reduction, Refusal> {
+    let Input { plan, mut parts } = input;
+    let (kernel, protected) = normalize(&parts, !plan.job.passes.is_empty(), &options.keep).map_err(Refusal::Unfit)?;
+    parts.kernel = kernel;
+    let unreadable = || Refusal::Unfit("the case cannot be written as one kernel with directives".into());
+    let (mut first, operations) = Candidate::read(parts, &Settings::default(), None).ok_or_else(unreadable)?;
+    let (mut guard, mut signature) = (Guard::default(), Signature::default());
+    guard.operations = operations;
+    if options.has_own_test && !host.test(&result::case_text(&first, &signature)).await {
+        return Err(Refusal::TestFails);
+    } else if !options.has_own_test {
+        let selection = with_reference(&selection.targets, selection.named, &first);
+        let examination = examine(&first.plan, &selection, &Knowing { host, candidate: &first, fresh: false }).await;
+        if !examination.report.verdict.is_finding() {
+            return Err(why_not(&plan, examination.report, &selection, host).await);
+        }
+        signature = Signature::of(&first.plan, &examination);
+        adopt(&mut first, &mut guard, &signature, examination);
+    }
+    let mut search = Search::new(host, options, first, signature, guard);
+    search.protected = protected;
+    search.publish();
+    run_passes(&mut search).await;
+    Ok(finish(search).await)
+}
+
+fn with_reference(targets: &[TargetSpec], named: bool, candidate: &Candidate) -> Selection {
+    let reference = (candidate.is_valid && candidate.plan.job.language.has_reference()).then(reference_target);
+    let others = targets.iter().filter(|target| target.kind != TargetKind::Ref).cloned();
+    Selection { targets: reference.into_iter().chain(others).collect(), named }
+}
+
+/// A bench that does not ask for what `ref` has said already.
+struct Knowing<'a, H> {
+    host: &'a H,
+    candidate: &'a Candidate,
+    fresh: bool,
+}
+
+impl<H: Host> Bench for Knowing<'_, H> {
+    async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
+        match &self.candidate.reference {
+            Some(known) if known.target == *target => known.outcome.clone().into(),
+            _ => self.host.run(target, job, fresh || self.fresh).await,
+        }
+    }
+}
+
+async fn why_not(plan: &Plan, report: Report, selection: &Selection, host: &impl Host) -> Refusal {
+    let has_expect = plan.outputs.iter().any(|output| output.expect.is_some() || output.same_as.is_some());
+    let report = if has_expect || plan.front.is_some() { examine(plan, selection, host).await.report } else { report };
+    match report.verdict {
+        kerf_verdict::Verdict::Mismatch if has_expect => Refusal::OnlyExpect(report.into()),
+        verdict if verdict.is_finding() => Refusal::Fragile(report.into()),
+        _ => Refusal::NoFinding(report.into()),
+    }
+}
+
+/// Takes the first culprit's wrong values, and the reference at its subgroup size.
+fn adopt(first: &mut Candidate, guard: &mut Guard, signature: &Signature, Examination { trials, .. }: Examination) {
+    let Some(culprit) = trials.iter().find(|trial| signature.targets().next() == Some(&trial.target)) else { return };
+    let fits = |trial: &&Trial| trial.is_reference() && trial.outcome.subgroup_sizes == culprit.outcome.subgroup_sizes;
+    if first.plan.uses_subgroups
+        && let Some(own) = trials.iter().find(fits)
+    {
+        let settings = Settings { subgroup_size: own.outcome.subgroup_sizes[0], ..Settings::default() };
+        if let Some(again) = Candidate::read(first.parts.clone(), &settings, None) {
+            (*first, guard.operations) = again;
+        }
+    }
+    let judge = first.reference.as_ref().or(trials.iter().find(|trial| trial.outcome.status == Status::Ran));
+    first.differences = judge.map(|judge| differences(&first.plan, judge, culprit)).unwrap_or_default();
+    guard.learn(&first.differences);
+}
+
+/// Goes back through the earlier gains until one shows the finding in fresh workers, with the case's own time limit.
+async fn finish(mut search: Search<'_, impl Host>) -> Reduction {
+    search.begin("confirming");
+    let mut notes = Vec::new();
+    let settings = Settings { subgroup_size: search.subgroup_size, ..Settings::default() };
+    let mut report = None;
+    let mut parts = Some(search.best.parts.clone()).filter(|_| !search.options.has_own_test);
+    while let Some((mut candidate, _)) = parts.and_then(|it| Candidate::read(written_out(it), &settings, None)) {
+        let selection = with_reference(&Vec::from_iter(search.signature.targets().cloned()), true, &candidate);
+        let bench = Knowing { host: search.host, candidate: &candidate, fresh: true };
+        let examination = examine(&candidate.plan, &selection, &bench).await;
+        search.progress.target_runs += 1;
+        let holds = examination.report.verdict.is_finding()
+            && Signature::of(&candidate.plan, &examination).culprits.len() == search.signature.culprits.len();
+        report = Some(examination.report.clone());
+        adopt(&mut candidate, &mut search.guard, &search.signature, examination);
+        (search.progress.tokens, search.best) = (candidate.size().tokens, candidate);
+        if holds {
+            break;
+        }
+        notes = vec![
+            "a smaller case did not show the finding in a fresh worker; `repeat` helps with a bug that comes and goes"
+                .into(),
+        ];
+        parts = search.history.pop();
+    }
+    if search.best.reference.is_none() {
+        notes.push(match search.best.plan.job.language.has_reference() {
+            true => "ref cannot vouch for this kernel, so the result may have undefined behaviour".into(),
+            false => "this language has no reference, so the result was not checked for undefined behaviour".into(),
+        });
+    }
+    search.publish();
+    Reduction { case: result::case_text(&search.best, &search.signature), progress: search.progress, report, notes }
+}
+
+/// With a line for each input that has come to take its default values.
+fn written_out(parts: Parts) -> Parts {
+    let again = Case::read(&parts.text(&[], &[]), None, &[]).and_then(|case| case.into_parts(&NoFiles));
+    Parts { directives: again.map_or(parts.directives.clone(), |again| again.directives), ..parts }
+}
