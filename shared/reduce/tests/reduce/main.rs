@@ -1,0 +1,5 @@
+//! The reducer, against targets that are `ref` with faults that the tests plant.
+
+mod slides;
+mod support;
+mod wgsl;
