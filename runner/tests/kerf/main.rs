@@ -5,6 +5,7 @@ mod client;
 mod commands;
 mod floats;
 mod launches;
+mod reduce_wgsl;
 mod sandbox;
 mod server;
 mod support;
@@ -20,6 +21,7 @@ fn main() {
         commands::tests(),
         floats::tests(),
         launches::tests(),
+        reduce_wgsl::tests(),
         sandbox::tests(),
         server::tests(),
         targets::tests(),

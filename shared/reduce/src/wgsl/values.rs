@@ -23,7 +23,9 @@ impl<'a> Known<'a> {
     }
 
     pub fn look_at_run(&mut self, plan: &Plan, settings: &Settings, window: Option<Window>) {
-        self.survey = Survey::new(&plan.job, settings, window).ok();
+        // Showing each value takes steps of its own.
+        let settings = Settings { step_budget: 4 * settings.step_budget, ..*settings };
+        self.survey = Survey::new(&plan.job, &settings, window).ok();
     }
 
     /// Where the job's source has it.
