@@ -4,14 +4,23 @@ use crate::support::*;
 use libtest_mimic::Trial;
 
 /// The result must be small, show the finding when it is run by itself, and still have `kept`.
-fn haystack(name: &'static str, (target, version): (&'static str, &'static str), verdict: &'static str, most_tokens: u64, kept: &'static str) -> Trial {
+fn haystack(
+    name: &'static str,
+    (target, version): (&'static str, &'static str),
+    verdict: &'static str,
+    most_tokens: u64,
+    kept: &'static str,
+) -> Trial {
     trial(format!("reduce_wgsl::{name}"), move || {
         need_version(target, version)?;
         let folder = tempfile::tempdir().unwrap();
         let (case, out) = (project(&format!("cases/haystacks/{name}.wgsl")), folder.path().join("out.wgsl"));
         let result = kerf(&["reduce", case.to_str().unwrap(), "-o", out.to_str().unwrap(), "--json"]).json();
         let text = std::fs::read_to_string(&out).unwrap();
-        assert!(result["tokens"].as_u64().unwrap() <= most_tokens && result["target_runs"].as_u64().unwrap() <= 100, "{result}\n{text}");
+        assert!(
+            result["tokens"].as_u64().unwrap() <= most_tokens && result["target_runs"].as_u64().unwrap() <= 100,
+            "{result}\n{text}"
+        );
         assert_contains(&text, kept);
         expect_verdict(&text, &[], verdict);
         Ok(())

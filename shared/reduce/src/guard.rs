@@ -14,6 +14,7 @@ use std::ops::ControlFlow;
 #[derive(Default)]
 pub struct Guard {
     pub operations: Operations,
+    pub is_off: bool,
     pairs: HashSet<(u64, u64)>,
     rights: HashSet<u64>,
 }
@@ -26,17 +27,18 @@ impl Guard {
 
     /// Whether the reference's result leaves a candidate with new operations any chance.
     pub fn has_known_right(&self, plan: &Plan, reference: &Outcome) -> bool {
-        plan.outputs.iter().zip(&reference.buffers).any(|(output, contents)| {
-            let found = output.ty.visit_leaves(0, contents.bytes.len(), &mut |leaf| {
-                let is_known =
-                    leaf.scalar.read(&contents.bytes, leaf.offset).is_some_and(|it| self.rights.contains(&it));
-                if is_known { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            });
-            found.is_break()
-        })
+        self.is_off
+            || plan.outputs.iter().zip(&reference.buffers).any(|(output, contents)| {
+                let found = output.ty.visit_leaves(0, contents.bytes.len(), &mut |leaf| {
+                    let is_known =
+                        leaf.scalar.read(&contents.bytes, leaf.offset).is_some_and(|it| self.rights.contains(&it));
+                    if is_known { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                });
+                found.is_break()
+            })
     }
 
     pub fn has_known_pair(&self, differences: &[Difference]) -> bool {
-        differences.iter().any(|it| self.pairs.contains(&(it.right, it.wrong)))
+        self.is_off || differences.iter().any(|it| self.pairs.contains(&(it.right, it.wrong)))
     }
 }

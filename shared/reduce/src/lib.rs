@@ -44,6 +44,9 @@ pub struct Options {
     pub keep: Vec<String>,
     /// Whether [`Host::test`] decides in place of the targets.
     pub has_own_test: bool,
+    /// Whether any wrong value of the same target will do, though it may come from another bug.
+    #[serde(default)]
+    pub is_loose: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -90,10 +90,8 @@ impl<'a, H: Host> Search<'a, H> {
         if self.signature.is_hang() {
             candidate.plan.job.timeout_seconds = candidate.plan.job.timeout_seconds.min(HANG_SECONDS);
         }
-        let is_hopeful = candidate.size() < self.best.size()
-            && candidate.is_as_sound_as(&self.best)
-            && (!self.signature.is_mismatch() || candidate.may_mismatch(&self.guard));
-        is_hopeful.then_some(candidate)
+        let is_sound = candidate.size() < self.best.size() && candidate.is_as_sound_as(&self.best);
+        (is_sound && (!self.signature.is_mismatch() || candidate.may_mismatch(&self.guard))).then_some(candidate)
     }
 
     pub async fn passes(&self, candidate: &mut Candidate, fresh: bool) -> bool {

@@ -10,6 +10,9 @@ use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
 use kerf_reference::Settings;
 use kerf_verdict::{Bench, Examination, Report, Selection, Trial, examine};
 
+/// A result of more tokens gets advice.
+const LARGE_TOKENS: usize = 150;
+
 /// A case that has been read.
 pub struct Input {
     /// As the user has it, `expect` and all.
@@ -87,7 +90,7 @@ pub async fn reduce(
     let unreadable = || Refusal::Unfit("the case cannot be written as one kernel with directives".into());
     let (mut first, operations) = Candidate::read(parts, &Settings::default(), None).ok_or_else(unreadable)?;
     let (mut guard, mut signature) = (Guard::default(), Signature::default());
-    guard.operations = operations;
+    (guard.operations, guard.is_off) = (operations, options.is_loose);
     if options.has_own_test && !host.test(&result::case_text(&first, &signature)).await {
         return Err(Refusal::TestFails);
     } else if !options.has_own_test {
@@ -186,6 +189,16 @@ async fn finish(mut search: Search<'_, impl Host>) -> Reduction {
             true => "ref cannot vouch for this kernel, so the result may have undefined behaviour".into(),
             false => "this language has no reference, so the result was not checked for undefined behaviour".into(),
         });
+    }
+    if search.signature.is_mismatch()
+        && search.best.reference.is_some()
+        && !search.options.is_loose
+        && search.progress.tokens > LARGE_TOKENS
+    {
+        notes.push(
+            "only edits that keep the values were made; a loose reduction may get further, or end at another bug"
+                .into(),
+        );
     }
     search.publish();
     Reduction { case: result::case_text(&search.best, &search.signature), progress: search.progress, report, notes }

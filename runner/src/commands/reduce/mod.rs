@@ -46,6 +46,9 @@ pub struct Arguments {
     /// Keep a candidate if this shell command succeeds, in place of asking targets; its file is "$1" and "$KERF_CASE"
     #[arg(long, value_name = "CMD", conflicts_with = "targets")]
     test: Option<String>,
+    /// Take any wrong value of the same target, though it may come from another bug
+    #[arg(long)]
+    loose: bool,
     /// Go on from what an earlier run left in OUT
     #[arg(long)]
     resume: bool,
@@ -77,8 +80,12 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
             return Ok(EXIT_MALFORMED);
         }
     };
-    let options =
-        Options { jobs: arguments.jobs.get(), keep: arguments.keep.clone(), has_own_test: arguments.test.is_some() };
+    let options = Options {
+        jobs: arguments.jobs.get(),
+        keep: arguments.keep.clone(),
+        has_own_test: arguments.test.is_some(),
+        is_loose: arguments.loose,
+    };
     let host = Terminal::new(pool, checkpoint, input.language(), arguments.test.clone());
     let result = tokio::select! {
         biased;

@@ -3,21 +3,33 @@
 //! Whatever those read from further back gets the value that `ref` saw. That is never a literal at first,
 //! which would let a compiler fold the bug away, but a `var`, or else a load from a buffer.
 
-use super::outline::{Action, Binding, Form, Kind, Place};
-use super::probe::{FirstWrong, free_slot};
+use super::format::format;
+use super::outline::{Action, Binding, Form, Kind, Outline, Place};
+use super::probe::{FirstWrong, free_bindings};
 use super::query::contains;
 use super::sweep::Sweep;
 use super::values::{Known, compose, literal, short_name};
 use crate::candidate::Candidate;
 use crate::edit::{self, Edit};
-use kerf_case::Parts;
+use kerf_case::{Parts, spell};
 use kerf_model::Scalar;
 use kerf_reference::trace::Number;
+use kerf_reference::wgsl_syntax::lex;
 use std::collections::{BTreeMap, HashSet};
+
+/// Where the values from further back come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    Variables,
+    Buffer,
+    /// Variables, but the kernel's own buffers are still read, in case their layout is the trouble.
+    OwnBuffers,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Style {
-    pub loads_inputs: bool,
+    pub inputs: Inputs,
+    pub sweep: Sweep,
     /// Whether each evaluation gets an element of its own, and not only the last.
     pub keeps_every_value: bool,
 }
@@ -62,7 +74,7 @@ impl Extraction<'_> {
     fn value(&mut self, id: usize) -> Option<String> {
         let (ty, numbers, (name, words)) = (&self.known.fact(id)?.ty, &self.known.site(id)?.first, &mut self.inputs);
         compose(ty, numbers, |number @ &Number { scalar, bits, .. }| {
-            if !self.style.loads_inputs || scalar.size() != 4 {
+            if self.style.inputs != Inputs::Buffer || scalar.size() != 4 {
                 return Some(literal(number));
             }
             words.push(bits as u32);
@@ -125,7 +137,8 @@ impl Extraction<'_> {
                     frozen_to = expression.place.end
                 }
                 Form::Global if let Some(Kind::Variable { is_bound }) = outline.item(text).map(|item| item.kind) => {
-                    if !written.contains(text) && self.freeze(whole, text).is_some() {
+                    let stays = written.contains(text) || (is_bound && self.style.inputs == Inputs::OwnBuffers);
+                    if !stays && self.freeze(whole, text).is_some() {
                         frozen_to = outline.expressions[whole].place.end;
                     } else if !is_bound && let Some((time, read, value)) = self.restore(id) {
                         self.stores.extend(
@@ -211,27 +224,33 @@ pub fn extract(known: &Known, base: &Candidate, wrong: &FirstWrong, window: &[us
     let entries = outline.items.iter().filter(|item| item.kind == Kind::Function { is_entry: true });
     let module = edit::apply(outline.source, &entries.map(|item| Edit::remove(item.place.clone())).collect::<Vec<_>>());
     let (entry, (inputs, words)) = (&base.parts.passes[wrong.invocation.pass].0, &parts.inputs);
-    let [first, second] = [0, 1].map(|after| free_slot(base, after).binding);
-    let kernel = format!(
-        "{module}@group(0) @binding({second}) var<storage> {inputs}: array<u32>;
-        @group(0) @binding({first}) var<storage, read_write> {output}: {ty};
-        @compute @workgroup_size(1) fn {entry}() {{ {body} }}"
-    );
-    let mut kernel = Sweep::Thorough.tidy(&kernel, std::slice::from_ref(entry))?;
-    let mut directives = base.parts.directives.clone();
-    directives.extend((!words.is_empty()).then(|| {
-        format!("buffer {inputs} u32 = {}", words.iter().map(|it| format!("{it:#x} ")).collect::<String>().trim_end())
-    }));
+    let kernel = format!("{module}@compute @workgroup_size(1) fn {entry}() {{ {body} }}");
+    let kernel = style.sweep.tidy(&kernel, std::slice::from_ref(entry))?;
     // The user's own name for the output is the better one, once nothing else has it.
-    let theirs = base.plan.job.outputs().map(|it| &it.name).find(|name| !kernel.contains(name.as_str()));
-    let output = theirs.inspect(|name| kernel = rename(&kernel, &output, name)).unwrap_or(&output);
-    directives.retain(|line| line.split([' ', '.', '[']).nth(1) != Some(output));
+    let has = |name: &str| lex(&kernel).iter().any(|token| token.text(&kernel) == name);
+    let name = base.plan.job.outputs().map(|it| &it.name).find(|name| !has(name)).unwrap_or(&output);
+    let is_kept = |line: &&String| {
+        let subject = line.split([' ', '.', '[']).nth(1).unwrap_or_default();
+        let buffer = base.plan.job.buffers.iter().find(|it| it.name == subject || it.slot.to_string() == subject);
+        buffer.is_none_or(|buffer| has(&buffer.name))
+    };
+    let mut directives: Vec<String> = base.parts.directives.iter().filter(is_kept).cloned().collect();
+    let mut bindings = free_bindings(&kernel);
+    let mut buffers = format!("@group(0) @binding({}) var<storage, read_write> {output}: {ty};", bindings.next()?);
+    if has(inputs) {
+        buffers += &format!("@group(0) @binding({}) var<storage> {inputs}: array<u32>;", bindings.next()?);
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        directives.push(format!("buffer {inputs} u32 = {}", spell(&bytes, Scalar::U32)));
+    }
+    let start = Outline::new(&kernel)?.items.first()?.place.start;
+    let (kernel, output) =
+        (format(&rename(&[&kernel[..start], &buffers, &kernel[start..]].concat(), &output, name)), name);
     let numbers = known.site(id)?.first.len() as u64 * if style.keeps_every_value { count } else { 1 };
     directives.push(format!("buffer {output} = 0{}", if numbers > 1 { format!("*{numbers}") } else { String::new() }));
     Some(Parts { kernel, passes: vec![(entry.clone(), [1; 3])], directives, language: base.parts.language })
 }
 
 fn rename(kernel: &str, old: &str, new: &str) -> String {
-    let names = kerf_reference::wgsl_syntax::lex(kernel).into_iter().filter(|token| token.text(kernel) == old);
+    let names = lex(kernel).into_iter().filter(|token| token.text(kernel) == old);
     edit::apply(kernel, &names.map(|token| Edit::replace(token.span.range(), new)).collect::<Vec<_>>())
 }

@@ -7,6 +7,7 @@ mod declarations;
 mod expressions;
 mod extract;
 mod format;
+mod isolate;
 mod outline;
 mod probe;
 mod query;
@@ -19,8 +20,6 @@ use crate::Host;
 use crate::candidate::Candidate;
 use crate::edit::Edit;
 use crate::search::Search;
-use extract::Style;
-use kerf_reference::trace::{Invocation, Window};
 use outline::Outline;
 use sweep::Sweep;
 use values::Known;
@@ -33,7 +32,7 @@ const PASSES: [Pass; 13] = [
     ("emptying functions", false, statements::empty_bodies),
     ("dropping unused declarations", false, declarations::unused),
     ("removing statements", true, statements::removals),
-    ("flattening blocks", true, statements::unwrappings),
+    ("flattening blocks", false, statements::unwrappings),
     ("inlining functions", false, statements::inlined_functions),
     ("replacing expressions by their values", true, |known| expressions::frozen(known, true)),
     ("hoisting operands", false, expressions::hoisted),
@@ -43,6 +42,9 @@ const PASSES: [Pass; 13] = [
     ("dropping parentheses", false, expressions::without_parentheses),
     ("simplifying declarations", false, declarations::simpler),
 ];
+
+/// Delta debugging needs fewer runs for a smaller kernel.
+const FEWEST_TOKENS_TO_ISOLATE: usize = 90;
 
 /// The formatted kernel, and the text of each function to keep.
 pub fn normalize(kernel: &str, keep: &[String]) -> Result<(String, Vec<String>), String> {
@@ -61,12 +63,19 @@ fn roots(search: &Search<impl Host>) -> Vec<String> {
 }
 
 pub async fn reduce(search: &mut Search<'_, impl Host>) {
-    if search.signature.is_mismatch() && search.best.reference.is_some() {
-        isolate(search).await;
-    }
-    let (roots, sweep) = (roots(search), choose_sweep(search).await);
+    let (mut sweep, mut isolated_at) = (choose_sweep(search).await, usize::MAX);
     loop {
-        let before = search.best.size();
+        // What has not worked may, once much else has gone.
+        while search.signature.is_mismatch()
+            && search.best.reference.is_some()
+            && search.progress.tokens <= isolated_at / 2
+        {
+            isolated_at = search.progress.tokens;
+            if isolated_at > FEWEST_TOKENS_TO_ISOLATE && isolate::isolate(search, sweep).await {
+                sweep = choose_sweep(search).await;
+            }
+        }
+        let (roots, before) = (roots(search), search.best.size());
         for (step, needs_run, find) in PASSES {
             let find = |search: &Search<_>| {
                 let Candidate { parts, plan, reference, .. } = &search.best;
@@ -94,60 +103,4 @@ async fn choose_sweep(search: &mut Search<'_, impl Host>) -> Sweep {
         }
     }
     Sweep::Nothing
-}
-
-/// Tries to get from a mismatch straight to the code that makes it.
-async fn isolate(search: &mut Search<'_, impl Host>) {
-    search.begin("slicing");
-    let (settings, roots) = (search.settings(), roots(search));
-    let (sliced, writer) = slice::slice(&search.best, &settings).unzip();
-    let writer = writer.unwrap_or(Invocation { pass: search.best.parts.passes.len() - 1, workgroup: [0; 3], index: 0 });
-    let sliced =
-        sliced.and_then(|kernel| Sweep::Thorough.tidy(&kernel, &roots)).filter(|it| *it != search.best.parts.kernel);
-    let kernels = sliced.iter().cloned().chain([search.best.parts.kernel.clone()]);
-    for kernel in kernels.filter(|_| search.protected.is_empty()).collect::<Vec<_>>() {
-        let mut parts = search.with_kernel(kernel);
-        parts.passes.truncate(writer.pass + 1);
-        let base = Candidate::read(parts, &settings, Some(&search.guard.operations)).map(|it| it.0);
-        let Some(base) = base.filter(|base| base.reference.is_some() && base.may_mismatch(&search.guard)) else {
-            continue;
-        };
-        match extract_first_wrong(search, &base, writer).await {
-            Some(true) => return,
-            Some(false) => break,
-            None => {}
-        }
-    }
-    search.first_of(sliced.map(|kernel| search.with_kernel(kernel))).await;
-}
-
-/// `None` if the target got no logged value wrong.
-async fn extract_first_wrong(search: &mut Search<'_, impl Host>, base: &Candidate, writer: Invocation) -> Option<bool> {
-    search.begin("finding the first wrong value");
-    let (settings, mut known) = (search.settings(), Known::new(&base.parts, &base.plan)?);
-    known.look_at_run(&base.plan, &settings, None);
-    let wrong = probe::first_wrong(search, &known, base, writer).await?;
-    if base.computes_nothing_new() {
-        search.guard.learn(&wrong.differences);
-    }
-    search.begin("extracting the first wrong value");
-    let until = known.span(&known.outline.expressions[known.bare(wrong.expression)].place);
-    for window in extract::windows(&known, &wrong).into_iter().map(<[usize]>::to_vec).collect::<Vec<_>>() {
-        let statement = known.span(&known.outline.statements[window[0]].place).start;
-        known.look_at_run(
-            &base.plan,
-            &settings,
-            Some(Window { invocation: wrong.invocation, statement, until, count: wrong.count }),
-        );
-        let styles = [(false, false), (false, true), (true, false), (true, true)];
-        let styles = styles.map(|(loads_inputs, keeps_every_value)| Style { loads_inputs, keeps_every_value });
-        if search
-            .first_of(styles.into_iter().filter_map(|style| extract::extract(&known, base, &wrong, &window, style)))
-            .await
-            .is_some()
-        {
-            return Some(true);
-        }
-    }
-    Some(false)
 }

@@ -7,7 +7,7 @@ use crate::candidate::Candidate;
 use crate::edit::{self, Edit};
 use crate::search::Search;
 use kerf_case::Parts;
-use kerf_model::{Scalar, Slot};
+use kerf_model::Scalar;
 use kerf_reference::Settings;
 use kerf_reference::trace::Invocation;
 use kerf_verdict::Difference;
@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 
 /// What one invocation evaluates more often than this is not logged. Its effect shows in what follows.
 const MOST_EVALUATIONS: u64 = 512;
+const QUICK_SITES: usize = 200;
 const MOST_WORDS: u64 = 1 << 20;
 
 pub struct FirstWrong {
@@ -25,18 +26,50 @@ pub struct FirstWrong {
     pub differences: Vec<Difference>,
 }
 
-/// A binding in group 0 that the kernel has not taken, `after` others like it.
-pub fn free_slot(candidate: &Candidate, after: usize) -> Slot {
-    let kernel = &candidate.parts.kernel;
-    let is_free = |binding: &u32| {
-        !kernel.contains(&format!("@binding({binding})"))
-            && candidate.plan.job.buffers.iter().all(|it| it.slot.binding != *binding)
+/// The bindings of group 0 that a kernel surely has not taken.
+pub fn free_bindings(kernel: &str) -> impl Iterator<Item = u32> {
+    let taken: Vec<u32> = match kerf_reference::read_wgsl(kernel) {
+        Ok(module) => module
+            .interface()
+            .resources
+            .iter()
+            .map(|it| it.slot)
+            .filter(|it| it.group == 0)
+            .map(|it| it.binding)
+            .collect(),
+        Err(_) => Vec::new(),
     };
-    Slot { group: 0, binding: (0..).filter(is_free).nth(after).unwrap_or_default() }
+    (0..).filter(move |binding| !taken.contains(binding) && !kernel.contains(&format!("@binding({binding})")))
+}
+
+/// Which sites are logged. Fewer disturb an optimiser less, and are quicker to compile.
+#[derive(Clone, Copy)]
+pub enum Share {
+    /// All of a kernel of common size, and of a larger one as many, with every function's result.
+    Quick,
+    /// Only where that is more.
+    All,
+    Third(usize),
+}
+
+impl Share {
+    fn of(self, known: &Known, sites: Vec<usize>) -> Vec<usize> {
+        let outline = &known.outline;
+        let is_result = |id: usize| {
+            outline.expressions[id].statement.is_some_and(|it| outline.statements[it].action == Action::Return)
+        };
+        let stride = (sites.len() / QUICK_SITES).max(1);
+        let is_chosen = |&(index, id): &(usize, usize)| match self {
+            Self::Quick => index % stride == 0 || is_result(id),
+            Self::All => stride > 1,
+            Self::Third(which) => index % 3 == which,
+        };
+        sites.into_iter().enumerate().filter(is_chosen).map(|(_, id)| id).collect()
+    }
 }
 
 /// The values that statements store, test, return or pass on.
-fn sites(known: &Known, invocations: u64) -> Vec<usize> {
+pub fn sites(known: &Known, invocations: u64) -> Vec<usize> {
     let outline = &known.outline;
     let is_wanted = |&id: &usize| {
         let Some(statement) = outline.expressions[id].statement.filter(|&it| !outline.is_header(it)) else {
@@ -98,7 +131,7 @@ fn logger(number: usize, ty: &str, scalar: Scalar, count: usize) -> String {
     )
 }
 
-/// The kernel that logs into `words` for each invocation of one workgroup. `logged` is `word` or `site`.
+/// The kernel that logs into `words` for each invocation of one workgroup. `logged` is `word`, `site` or the time.
 fn instrument(
     known: &Known,
     base: &Candidate,
@@ -137,15 +170,15 @@ fn instrument(
     edits.insert(0, Edit::replace(entry.inside.start..entry.inside.start, start));
     // Without a branch a driver compiles it much faster, but other workgroups would then write too.
     let store = match base.parts.passes[..] {
-        [(_, [1, 1, 1])] => format!("kerf_log[min(kerf_at, kerf_end - 1u)] = {logged};"),
+        [(_, [1, 1, 1])] => format!("kerf_log[select(kerf_end - 1u, kerf_at, kerf_at < kerf_end)] = {logged};"),
         _ => format!("if kerf_at < kerf_end {{ kerf_log[kerf_at] = {logged}; }}"),
     };
     Some(format!(
         "{}{tail}@group(0) @binding({}) var<storage, read_write> kerf_log: array<u32>;
-        var<private> kerf_at: u32; var<private> kerf_end: u32;
+        var<private> kerf_at: u32; var<private> kerf_end: u32; var<workgroup> kerf_clock: atomic<u32>;
         fn kerf_note(word: u32, site: u32) {{ {store} kerf_at++; }}",
         edit::apply(outline.source, &edits),
-        free_slot(base, 0).binding,
+        free_bindings(outline.source).next()?,
     ))
 }
 
@@ -155,6 +188,7 @@ pub async fn first_wrong(
     known: &Known<'_>,
     base: &Candidate,
     writer: Invocation,
+    share: Share,
 ) -> Option<FirstWrong> {
     let job = &base.plan.job;
     let size = kerf_reference::read_wgsl(&base.parts.kernel)
@@ -163,7 +197,7 @@ pub async fn first_wrong(
         .ok()?;
     let width = size.iter().map(|&it| u64::from(it)).product::<u64>();
     let invocations = width * job.passes[writer.pass].workgroups.iter().map(|&it| u64::from(it)).product::<u64>();
-    let sites = sites(known, invocations);
+    let sites = Some(share.of(known, sites(known, invocations))).filter(|sites| !sites.is_empty())?;
     let total: u64 =
         sites.iter().filter_map(|&id| known.site(id)).map(|site| site.count * site.first.len() as u64).sum();
     let words = (total.min(4 * total.div_ceil(invocations) + 256) + 2).min(MOST_WORDS / width);
@@ -181,16 +215,18 @@ pub async fn first_wrong(
     search.progress.target_runs += 1;
     let wrong = logging.provoke(search.host, &search.signature.culprits[0], logging.reference.as_ref(), false).await?;
     let place = |it: &Difference| (it.leaf.offset as u64 / 4 % words, it.leaf.offset as u64 / 4 / words);
-    let (position, lane) = wrong.iter().map(place).min()?;
-    let tags = read("site")?.reference?.outcome.buffers.swap_remove(log).bytes;
-    let tags: Vec<u32> = tags
-        .as_chunks()
-        .0
-        .iter()
-        .skip((lane * words) as usize)
-        .take(position as usize + 1)
-        .map(|it| u32::from_le_bytes(*it))
-        .collect();
+    let column = |logged| {
+        let bytes = read(logged)?.reference?.outcome.buffers.swap_remove(log).bytes;
+        Some(bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect::<Vec<_>>())
+    };
+    // One invocation's wrong value may come from another's. `ref` runs them in an order that keeps to the barriers.
+    let times = if width > 1 { column("atomicAdd(&kerf_clock, 1u)")? } else { Vec::new() };
+    let wrong_places = wrong.iter().map(place).filter(|&(position, _)| position + 1 < words);
+    let time = |(position, lane): (u64, u64)| times.get((lane * words + position) as usize).copied();
+    let tags = column("site")?;
+    let is_logged = |&(position, lane): &(u64, u64)| tags[(lane * words + position) as usize] != 0;
+    let (position, lane) = wrong_places.filter(is_logged).min_by_key(|&it| (time(it), it))?;
+    let tags = &tags[(lane * words) as usize..][..=position as usize];
     let tag = tags.last()? & !1;
     Some(FirstWrong {
         expression: *sites.get((tag / 2).checked_sub(1)? as usize)?,

@@ -11,7 +11,11 @@ pub fn neutralize(known: &Known, id: usize) -> Option<Edit> {
     let (outline, statement) = (&known.outline, &known.outline.statements[id]);
     let is_needed = match statement.action {
         Action::Declare(local) => !outline.locals[local].uses.is_empty(),
-        Action::Return => !statement.expressions.is_empty() && statement.parent.is_none(),
+        Action::Return => {
+            let mut returns =
+                outline.siblings(id).iter().filter(|&&it| outline.statements[it].action == Action::Return);
+            !statement.expressions.is_empty() && statement.parent.is_none() && returns.next() == Some(&id)
+        }
         _ => false,
     };
     if !is_needed {
@@ -51,7 +55,7 @@ pub fn unwrappings(known: &Known) -> Vec<Edit> {
         let start = statement.header[0]
             .map(|it| format!("{};", outline.text(&outline.statements[it].place)))
             .unwrap_or_default();
-        for block in statement.blocks.iter().filter(|block| block.first().is_some_and(|&first| known.has_run(first))) {
+        for block in statement.blocks.iter().filter(|block| !block.is_empty()) {
             let kept = match block.split_last() {
                 Some((&last, rest))
                     if outline.statements[last].action == Action::Leave && statement.action != Action::If =>
@@ -148,7 +152,10 @@ pub fn inlined_functions(known: &Known) -> Vec<Edit> {
         let (edit, result) =
             (Edit::remove(function.place.clone()), result.map(|&it| moved(&outline.expressions[it].place)));
         Some(match (&calls[..], statement.map(|it| &outline.statements[it]), result) {
-            ([], ..) => edit.and(host.inside.start..host.inside.start, code),
+            ([], _, result) => edit.and(
+                host.inside.start..host.inside.start,
+                code + &result.map(|it| format!("_ = {it};")).unwrap_or_default(),
+            ),
             (&[call], Some(statement), _) if statement.action == Action::Call && statement.expressions[0] == call => {
                 edit.and(statement.place.clone(), code)
             }

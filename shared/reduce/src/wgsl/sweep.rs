@@ -2,7 +2,6 @@
 
 use super::format::format;
 use super::outline::{Action, Kind, Outline};
-use crate::count_tokens;
 use crate::edit::{self, Edit};
 use std::collections::{HashMap, HashSet};
 
@@ -14,9 +13,6 @@ pub enum Sweep {
     Gentle,
     Thorough,
 }
-
-/// An initializer or a body this short is taken to be a value and no code.
-const MOST_TOKENS_OF_VALUE: usize = 6;
 
 impl Sweep {
     /// `roots` are the functions that must stay. Gives up on text that does not parse.
@@ -42,7 +38,7 @@ impl Sweep {
         let is_root = |id: &usize| {
             let item = &outline.items[*id];
             let holds_code = match item.kind {
-                Kind::Function { .. } => count_tokens(outline.text(&item.inside)) > MOST_TOKENS_OF_VALUE,
+                Kind::Function { .. } => item.body.len() > 1 || outline.expressions_in(&item.place).count() > 1,
                 Kind::Structure => false,
                 _ => item.name.is_empty() || outline.expressions_in(&item.place).count() > 1,
             };

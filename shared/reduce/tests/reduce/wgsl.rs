@@ -71,17 +71,39 @@ fn a_mismatch_becomes_its_first_wrong_value_with_a_fresh_expect() {
     assert_eq!(Planted::new(|_, job| honest(job)).verdict(case), Verdict::Agree);
 }
 
-/// Logging hides this one, so only delta debugging is left.
 #[test]
 fn a_mismatch_that_needs_dead_code_keeps_it() {
     let host = Planted::new(|target, job| {
-        let is_triggered = job.source.contains("firstLeadingBit") && !job.source.contains("kerf_log");
+        let is_triggered = job.source.contains("firstLeadingBit");
         if is_triggered { miscounting(target, job) } else { honest(job) }
     });
     let reduction =
         host.reduce(&format!("{CASE} fn never(x: u32) -> u32 {{ let y = x + 1; return firstLeadingBit(y) * 2; }}"));
-    assert!(reduction.progress.tokens <= 130, "{:?}\n{}", reduction.progress, reduction.case);
+    assert!(reduction.progress.tokens <= 60, "{:?}\n{}", reduction.progress, reduction.case);
     assert_eq!(host.verdict(&reduction.case), Verdict::Mismatch);
+}
+
+#[test]
+fn a_mismatch_that_logging_hides_is_found_by_guessing() {
+    let host = Planted::new(
+        |target, job| if job.source.contains("kerf_log") { honest(job) } else { miscounting(target, job) },
+    );
+    let reduction = host.reduce(CASE);
+    assert!(reduction.progress.tokens <= 80, "{}", reduction.case);
+    assert_eq!(host.verdict(&reduction.case), Verdict::Mismatch);
+}
+
+#[test]
+fn only_a_loose_reduction_changes_what_is_computed() {
+    let host = Planted::new(|_, job| rewritten(job, |source| source.replace(" * ", " + ")));
+    let text = "// kerf: buffer out u32 = 3 4 5
+        @group(0) @binding(0) var<storage, read_write> out: array<u32, 3>;
+        @compute @workgroup_size(1) fn main() { for (var i = 1u; i < 3; i++) { out[i] = (i + 1) * (i + 7); } }";
+    let [strict, loose] = [false, true].map(|is_loose| {
+        let reduction = host.try_reduce(text, FAULTY, &Options { is_loose, ..Options::default() }).unwrap();
+        (reduction.progress.tokens, reduction.progress.target_runs, reduction.case)
+    });
+    assert!(strict.2.contains("2u * 8u") && loose.1 > strict.1, "{strict:?} {loose:?}");
 }
 
 #[test]
