@@ -27,11 +27,12 @@ use values::Known;
 /// What it is doing, whether it needs to know what ran, and its edits.
 type Pass = (&'static str, bool, fn(&Known) -> Vec<Edit>);
 
-const PASSES: [Pass; 13] = [
+const PASSES: [Pass; 14] = [
     ("dropping code that never ran", true, statements::unrun),
     ("emptying functions", false, statements::empty_bodies),
     ("dropping unused declarations", false, declarations::unused),
     ("removing statements", true, statements::removals),
+    ("removing branches", false, statements::fewer_arms),
     ("flattening blocks", false, statements::unwrappings),
     ("inlining functions", false, statements::inlined_functions),
     ("replacing expressions by their values", true, |known| expressions::frozen(known, true)),
@@ -44,7 +45,7 @@ const PASSES: [Pass; 13] = [
 ];
 
 /// Delta debugging needs fewer runs for a smaller kernel.
-const FEWEST_TOKENS_TO_ISOLATE: usize = 90;
+const FEWEST_TOKENS_TO_ISOLATE: usize = 70;
 
 /// The formatted kernel, and the text of each function to keep.
 pub fn normalize(kernel: &str, keep: &[String]) -> Result<(String, Vec<String>), String> {

@@ -48,7 +48,7 @@ pub fn empty_bodies(known: &Known) -> Vec<Edit> {
     functions.map(|item| Edit::replace(item.inside.clone(), empty(item))).collect()
 }
 
-/// Puts one block of an `if`, a `switch` or a loop in its place, or drops an `else` that is empty.
+/// Puts one block of an `if`, a `switch` or a loop in its place.
 pub fn unwrappings(known: &Known) -> Vec<Edit> {
     let (outline, mut edits) = (&known.outline, Vec::new());
     for statement in &outline.statements {
@@ -69,10 +69,30 @@ pub fn unwrappings(known: &Known) -> Vec<Edit> {
                 format!("{start}{}", outline.text(&outline.place_of(kept))),
             ));
         }
-        if let Some(rest) = outline.text(&statement.place).strip_suffix("else {}") {
-            edits.push(Edit::remove(statement.place.start + rest.len()..statement.place.end));
+    }
+    edits
+}
+
+/// Removes one arm of an `if` or a `switch` that has several.
+pub fn fewer_arms(known: &Known) -> Vec<Edit> {
+    let (outline, mut edits) = (&known.outline, Vec::new());
+    for statement in outline.statements.iter().filter(|it| it.blocks.len() > 1 && it.action != Action::Loop) {
+        let next_brace = |from: usize| {
+            outline.tokens_in(&(from..statement.place.end)).iter().find(|it| it.text(outline.source) == "{")
+        };
+        let mut start = match (statement.action, next_brace(statement.place.start)) {
+            (Action::Switch, Some(brace)) => brace.span.end as usize,
+            _ => statement.place.start,
+        };
+        for index in 0..statement.blocks.len() {
+            let Some(end) = next_brace(start).map(|&brace| outline.enclosed(brace).end + 1) else { break };
+            let following =
+                outline.source[end..].strip_prefix(" else").filter(|_| index == 0).map_or(0, |_| " else".len());
+            edits.push(Edit::remove(start..end + following));
+            start = end;
         }
     }
+    edits.reverse();
     edits
 }
 

@@ -94,16 +94,17 @@ fn a_mismatch_that_logging_hides_is_found_by_guessing() {
 }
 
 #[test]
-fn only_a_loose_reduction_changes_what_is_computed() {
-    let host = Planted::new(|_, job| rewritten(job, |source| source.replace(" * ", " + ")));
-    let text = "// kerf: buffer out u32 = 3 4 5
-        @group(0) @binding(0) var<storage, read_write> out: array<u32, 3>;
-        @compute @workgroup_size(1) fn main() { for (var i = 1u; i < 3; i++) { out[i] = (i + 1) * (i + 7); } }";
-    let [strict, loose] = [false, true].map(|is_loose| {
-        let reduction = host.try_reduce(text, FAULTY, &Options { is_loose, ..Options::default() }).unwrap();
-        (reduction.progress.tokens, reduction.progress.target_runs, reduction.case)
+fn only_a_loose_reduction_ends_at_another_bug() {
+    let host = Planted::new(|_, job| {
+        let bad = "fn bad(x: u32) -> u32 { return countOneBits(x) + u32(x == 73 || x < 9); }";
+        rewritten(job, |source| source.replace("countOneBits(", "bad(") + bad)
     });
-    assert!(strict.2.contains("2u * 8u") && loose.1 > strict.1, "{strict:?} {loose:?}");
+    let text = "@group(0) @binding(0) var<storage, read_write> out: array<u32, 4>;
+        @compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { out[i] = countOneBits(i + 70); }";
+    let [strict, loose] = [false, true]
+        .map(|is_loose| host.try_reduce(text, FAULTY, &Options { is_loose, ..Options::default() }).unwrap().case);
+    assert!(kernel(&strict).contains("countOneBits(73u)") || strict.contains("i + 70"), "{strict}");
+    assert!(kernel(&loose).contains("countOneBits(0u)"), "{loose}");
 }
 
 #[test]

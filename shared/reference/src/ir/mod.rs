@@ -50,6 +50,8 @@ pub struct Program {
     /// The bytes of the narrowest scalar in memory, which every offset is a multiple of.
     pub grain: usize,
     pub floats: FloatRules,
+    /// The [digests](Op::digest) of what the reader has computed in the machine's place.
+    pub folded: Vec<u64>,
 }
 
 impl Program {

@@ -3,6 +3,7 @@
 
 use super::Rounding;
 use kerf_model::Scalar;
+use std::hash::{Hash, Hasher};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -126,6 +127,21 @@ pub enum Op {
 impl Op {
     pub const fn compares(self) -> bool {
         matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual | Self::Greater | Self::GreaterEqual)
+    }
+
+    /// Stands for this operation on these bits. One that only moves or writes down a value has none.
+    #[inline]
+    pub fn digest(self, ty: Scalar, operands: [u64; 3]) -> Option<u64> {
+        match self {
+            Self::Reinterpret(_) | Self::Select | Self::UnspecifiedIf | Self::Settle | Self::Negate => return None,
+            Self::Convert(to) if !to.is_float() && !ty.is_float() && to.size() == ty.size() => return None,
+            _ => {}
+        }
+        let mut hasher = rustc_hash::FxHasher::default();
+        (std::mem::discriminant(&if self == Self::Square { Self::Multiply } else { self }), ty).hash(&mut hasher);
+        operands.into_iter().for_each(|bits| hasher.write_u64(bits));
+        // A table looks at the low bits, and this hasher's high ones are better.
+        Some(hasher.finish().rotate_left(26))
     }
 
     /// The type of the result, given that of the first operand.

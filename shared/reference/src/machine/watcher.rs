@@ -2,11 +2,10 @@
 
 use super::{Dispatch, Lane, Machine};
 use crate::arithmetic::Value;
-use crate::ir::{Instruction, Op};
-use kerf_model::Scalar;
+use crate::ir::Instruction;
 use rustc_hash::FxHasher;
 use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hash, Hasher};
+use std::hash::BuildHasherDefault;
 
 /// Past this many, every operation counts as known.
 const MOST_OPERATIONS: usize = 1 << 22;
@@ -55,6 +54,9 @@ impl Watcher<'_> {
     pub(super) fn restart(&mut self, dispatches: &[Dispatch]) {
         let empty = |dispatch: &Dispatch| vec![Sighting::default(); dispatch.program.code.len()];
         (self.sightings, self.reached) = (dispatches.iter().map(empty).collect(), 0);
+        if self.wants_operations {
+            dispatches.iter().flat_map(|dispatch| &dispatch.program.folded).for_each(|&digest| self.note(digest));
+        }
     }
 
     fn note(&mut self, operation: u64) {
@@ -72,15 +74,10 @@ impl Machine<'_, '_> {
     pub(super) fn watch(&mut self, pc: usize, lanes: &[Lane]) {
         let Some(watcher) = &mut self.ledger.watcher else { return };
         match self.program.code[pc] {
-            // These only move a value, as code that shows one must.
-            Instruction::Compute { op: Op::Reinterpret(_) | Op::Select | Op::UnspecifiedIf | Op::Settle, .. }
-            | Instruction::Compute { op: Op::Convert(_), ty: Scalar::Bool, .. } => {}
             Instruction::Compute { op, ty, operands, .. } if watcher.wants_operations && !watcher.has_novelty => {
                 for &lane in lanes {
-                    let mut hasher = FxHasher::default();
-                    (std::mem::discriminant(&op), ty).hash(&mut hasher);
-                    operands.iter().for_each(|&it| hasher.write_u64(self.registers.bits(it)[usize::from(lane)]));
-                    watcher.note(hasher.finish().rotate_left(26));
+                    let bits = operands.map(|operand| self.registers.bits(operand)[usize::from(lane)]);
+                    op.digest(ty, bits).into_iter().for_each(|digest| watcher.note(digest));
                 }
             }
             Instruction::Observe(ref parts) => {

@@ -12,6 +12,7 @@ struct Folder {
     /// Whether 64-bit numbers are abstract ones.
     is_abstract: bool,
     error: Option<String>,
+    digests: Vec<u64>,
 }
 
 impl Scalars for Folder {
@@ -25,6 +26,8 @@ impl Scalars for Folder {
         let mut result = apply_any(op, ty, a, b, c);
         if self.is_abstract {
             result = abstract_result(op, ty, a, b).unwrap_or(result);
+        } else {
+            self.digests.extend(op.digest(ty, [a.bits, b.bits, c.bits]));
         }
         if self.error.is_none() {
             self.error = self.fault(op, ty, a.bits, b.bits, result.bits);
@@ -89,7 +92,7 @@ fn fits(ty: Scalar, number: i128) -> bool {
 
 /// Gives a constant another type of the same shape.
 pub fn convert(types: &Types, constant: &Constant, from: Ty, to: Ty) -> Result<Constant, String> {
-    let mut folder = Folder { is_abstract: true, error: None };
+    let mut folder = Folder { is_abstract: true, error: None, digests: Vec::new() };
     let prims =
         types.numbers(from).into_iter().zip(types.numbers(to)).map(|(from, to)| (from.1.scalar(), to.1.scalar()));
     let converted = constant
@@ -100,8 +103,15 @@ pub fn convert(types: &Types, constant: &Constant, from: Ty, to: Ty) -> Result<C
     folder.error.map_or(Ok(converted), Err)
 }
 
-/// For the kinds that a const-expression can have, once [`check_known`] has passed.
-pub fn evaluate(types: &Types, kind: &Kind, result: Ty, operands: &[(Ty, &Constant)]) -> Result<Constant, String> {
+/// For the kinds that a const-expression can have, once [`check_known`] has passed. What it computes is added to
+/// `digests`.
+pub fn evaluate(
+    types: &Types,
+    kind: &Kind,
+    result: Ty,
+    operands: &[(Ty, &Constant)],
+    digests: &mut Vec<u64>,
+) -> Result<Constant, String> {
     let (ty, first) = operands[0];
     let part = |index| &first[types.part(ty, index).first_number..][..types.facts(result).numbers as usize];
     match *kind {
@@ -119,9 +129,10 @@ pub fn evaluate(types: &Types, kind: &Kind, result: Ty, operands: &[(Ty, &Consta
                 .into())
         }
         Kind::Pure(operation) => {
-            let mut folder = Folder { is_abstract: types.is_abstract(ty), error: None };
+            let mut folder = Folder { is_abstract: types.is_abstract(ty), error: None, digests: Vec::new() };
             let operands: Vec<_> = operands.iter().map(|&(ty, constant)| (ty.shape(), &constant[..])).collect();
             let numbers = expand(&mut folder, operation, result_shape(operation, ty, result), &operands);
+            digests.append(&mut folder.digests);
             folder.error.map_or(Ok(numbers.into()), Err)
         }
         _ => unreachable!("{kind:?} is only evaluated at run time"),

@@ -124,7 +124,8 @@ impl<'a> Pipeline<'a> {
         let operands =
             expr.args.iter().map(|&arg| Ok((self.module[arg].ty, self.outcome(arg)?))).collect::<Result<Vec<_>>>()?;
         self.check_operands(id)?;
-        fold::evaluate(&self.module.types, &expr.kind, expr.ty, &operands).map_err(|why| invalid(expr.span, why))
+        fold::evaluate(&self.module.types, &expr.kind, expr.ty, &operands, &mut Vec::new())
+            .map_err(|why| invalid(expr.span, why))
     }
 }
 

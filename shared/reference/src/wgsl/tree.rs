@@ -261,6 +261,8 @@ pub struct Declaration {
     pub sizes: Vec<(ExprId, u32)>,
     pub may_vary: bool,
     pub uses_subgroups: bool,
+    /// The digests of the operations of its const-expressions.
+    pub folded: Vec<u64>,
     /// The first thing in it that the machine cannot run.
     pub foreign: Option<(String, Span)>,
     /// For each stage, the first thing in it that the stage forbids.

@@ -73,7 +73,8 @@ impl Checker<'_> {
             return Ok(self.push(kind, args, ty, span, time));
         }
         let operands: Vec<_> = operands.into_iter().filter_map(|(ty, constant)| Some((ty, constant?))).collect();
-        let folded = checked.and_then(|()| fold::evaluate(types, &kind, ty, &operands));
+        let mut digests = Vec::new();
+        let folded = checked.and_then(|()| fold::evaluate(types, &kind, ty, &operands, &mut digests));
         let narrowed = match kind {
             Kind::Pure(Operation::Each(Op::Convert(to))) => Some(to),
             Kind::Pure(Operation::QuantizeToF16 | Operation::Pack(Packing::Halves)) => Some(Scalar::F16),
@@ -84,6 +85,7 @@ impl Checker<'_> {
             let most = operands[0].1.iter().map(|value| from.to_f64(value.bits).abs()).fold(0.0, f64::max);
             self.check_in_range(most, to, span);
         }
+        self.declaration.folded.append(&mut digests);
         self.folded(folded, ty, span)
     }
 

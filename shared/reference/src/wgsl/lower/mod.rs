@@ -104,6 +104,7 @@ pub fn lower(pipeline: &Pipeline, buffers: &[Buffer], is_observed: bool) -> Resu
     }
     lowering.start()?;
     let mut program = lowering.code.program;
+    program.folded = pipeline.declarations.iter().flat_map(|declaration| &declaration.folded).copied().collect();
     program.workgroup_size = pipeline.workgroup_size;
     Ok(program)
 }
