@@ -120,11 +120,22 @@ impl Candidate {
         judge: Option<&Trial>,
         fresh: bool,
     ) -> Option<Vec<Difference>> {
+        Some(self.provoke_trial(host, culprit, judge, fresh).await?.1)
+    }
+
+    /// With the run that had them.
+    pub async fn provoke_trial(
+        &self,
+        host: &impl Host,
+        culprit: &Culprit,
+        judge: Option<&Trial>,
+        fresh: bool,
+    ) -> Option<(Trial, Vec<Difference>)> {
         for round in 0..self.plan.repeat {
             let trial = self.trial(host, &culprit.target, fresh && round == 0).await;
             let differences = self.wrong_values(judge.filter(|_| culprit.failure == Failure::Wrong), &trial);
             if culprit.failure.is_shown_by(&trial.outcome, &differences) {
-                return Some(differences);
+                return Some((trial, differences));
             }
         }
         None

@@ -6,6 +6,14 @@ use super::values::{Known, short_name};
 use crate::edit::Edit;
 use kerf_reference::wgsl_syntax::Class;
 
+/// Removes a parameter, and its argument from every call.
+pub fn without_parameter(outline: &Outline, function: &Item, index: usize) -> Edit {
+    let arguments = calls_of(outline, &function.name).filter_map(|call| outline.expressions[call].operands.get(index));
+    let places =
+        arguments.map(|&it| &outline.expressions[it].place).chain([&outline.locals[function.parameters[index]].place]);
+    Edit(places.map(|place| (outline.with_comma(place), String::new())).collect())
+}
+
 /// Declarations, parameters and members that nothing names, and directives.
 pub fn unused(known: &Known) -> Vec<Edit> {
     let outline = &known.outline;
@@ -21,14 +29,8 @@ pub fn unused(known: &Known) -> Vec<Edit> {
         if is_unnamed(&item.name) {
             edits.push(Edit::remove(item.place.clone()));
         }
-        for (index, parameter) in
-            item.parameters.iter().map(|&it| &outline.locals[it]).enumerate().filter(|(_, it)| it.uses.is_empty())
-        {
-            let arguments =
-                calls_of(outline, &item.name).filter_map(|call| outline.expressions[call].operands.get(index));
-            let places = arguments.map(|&it| &outline.expressions[it].place).chain([&parameter.place]);
-            edits.push(Edit(places.map(|place| (outline.with_comma(place), String::new())).collect()));
-        }
+        let idle = (0..item.parameters.len()).filter(|&index| outline.locals[item.parameters[index]].uses.is_empty());
+        edits.extend(idle.map(|index| without_parameter(outline, item, index)));
         for member in outline.split(&item.inside).iter().filter(|_| item.kind == Kind::Structure) {
             let name = outline.text(member).split(':').next().and_then(|it| it.split(' ').next_back());
             edits.extend(name.is_some_and(is_unnamed).then(|| Edit::remove(outline.with_comma(member))));

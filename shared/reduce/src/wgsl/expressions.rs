@@ -22,6 +22,25 @@ pub fn frozen(known: &Known, is_exact: bool) -> Vec<Edit> {
     outline.expressions.iter().enumerate().filter_map(freeze).collect()
 }
 
+/// Drops a parameter that had one value, and puts that in place of its uses.
+pub fn fixed_parameters(known: &Known) -> Vec<Edit> {
+    let outline = &known.outline;
+    let fix = |(item, index): (&super::outline::Item, usize)| {
+        let parameter = &outline.locals[item.parameters[index]];
+        parameter.uses.iter().try_fold(super::declarations::without_parameter(outline, item, index), |edit, &name| {
+            let whole = outline.whole_access(name);
+            let value = known.first_value(whole).filter(|_| known.site(whole).is_some_and(|site| site.is_steady))?;
+            Some(edit.and(outline.expressions[whole].place.clone(), value))
+        })
+    };
+    outline
+        .items
+        .iter()
+        .flat_map(|item| (0..item.parameters.len()).map(move |index| (item, index)))
+        .filter_map(fix)
+        .collect()
+}
+
 /// Puts an operand in place of its expression, and a plain assignment in place of one such as `+=`.
 pub fn hoisted(known: &Known) -> Vec<Edit> {
     let (outline, mut edits) = (&known.outline, Vec::new());

@@ -4,8 +4,9 @@
 //! which would let a compiler fold the bug away, but a `var`, or else a load from a buffer.
 
 use super::format::format;
+use super::log::free_bindings;
 use super::outline::{Action, Binding, Form, Kind, Outline, Place};
-use super::probe::{FirstWrong, free_bindings};
+use super::probe::FirstWrong;
 use super::query::contains;
 use super::sweep::Sweep;
 use super::values::{Known, compose, literal, short_name};

@@ -8,6 +8,7 @@ mod expressions;
 mod extract;
 mod format;
 mod isolate;
+mod log;
 mod outline;
 mod probe;
 mod query;
@@ -27,7 +28,7 @@ use values::Known;
 /// What it is doing, whether it needs to know what ran, and its edits.
 type Pass = (&'static str, bool, fn(&Known) -> Vec<Edit>);
 
-const PASSES: [Pass; 14] = [
+const PASSES: [Pass; 15] = [
     ("dropping code that never ran", true, statements::unrun),
     ("emptying functions", false, statements::empty_bodies),
     ("dropping unused declarations", false, declarations::unused),
@@ -39,6 +40,7 @@ const PASSES: [Pass; 14] = [
     ("hoisting operands", false, expressions::hoisted),
     ("inlining variables", false, statements::inlined_locals),
     ("replacing expressions that vary", true, |known| expressions::frozen(known, false)),
+    ("fixing parameters", true, expressions::fixed_parameters),
     ("dropping arguments", false, expressions::fewer_arguments),
     ("dropping parentheses", false, expressions::without_parentheses),
     ("simplifying declarations", false, declarations::simpler),

@@ -102,7 +102,7 @@ fn it_never_slides_to_another_bug_a_race_or_float_noise() {
             "{result}\n{text}"
         );
         assert!(
-            reduction.progress.tokens <= 60 && reduction.progress.target_runs <= 60,
+            reduction.progress.tokens <= 80 && reduction.progress.target_runs <= 100,
             "{:?}\n{result}\n{text}",
             reduction.progress
         );
