@@ -6,7 +6,7 @@ mod ocloc;
 mod opencl;
 mod reference;
 pub mod search;
-mod spirv_val;
+pub mod spirv_val;
 pub mod through_naga;
 pub mod vendor;
 mod vulkan;

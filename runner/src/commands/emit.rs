@@ -140,7 +140,7 @@ async fn translate(
     }
 }
 
-async fn ask_naga(order: &Order<'_>) -> Result<Work> {
+pub async fn ask_naga(order: &Order<'_>) -> Result<Work> {
     Ok(Launcher::default().start(&Driver::default())?.ask(order, Route::new(Language::Wgsl), TIMEOUT_SECONDS).await)
 }
 

@@ -69,13 +69,7 @@ impl Case {
             parts.kernel = kerf_spirv::disassemble(plan.job.binary())?;
         }
         if let Kernel::Script(_) = self.kernel {
-            let (binding, constants) =
-                (|it: &Buffer| it.slot.to_string(), plan.job.passes.iter().flat_map(|pass| &pass.pipeline));
-            let constants = constants.take(1).flat_map(|pipeline| &pipeline.constants);
-            parts
-                .directives
-                .extend(constants.map(|it| format!("scalar {} {} = {}", it.key(), it.scalar, it.scalar.hex(it.bits))));
-            parts.directives.extend(plan.job.buffers.iter().map(|buffer| contents_line(&binding(buffer), buffer)));
+            parts.directives = crate::script::parts::directives(&parts, &plan)?;
             return Ok(parts);
         }
         let written = self.lines.len();

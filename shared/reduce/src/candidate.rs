@@ -16,6 +16,7 @@ pub struct Size {
     workgroups: u64,
     buffer_bytes: usize,
     text_bytes: usize,
+    steps: u64,
 }
 
 #[derive(Clone)]
@@ -65,6 +66,7 @@ impl Candidate {
             workgroups: workgroups.sum(),
             buffer_bytes: self.plan.job.buffers.iter().map(|buffer| buffer.bytes.len()).sum(),
             text_bytes: self.parts.kernel.len() + self.parts.directives.iter().map(String::len).sum::<usize>(),
+            steps: self.steps,
         }
     }
 

@@ -15,13 +15,16 @@ mod launch;
 mod result;
 mod search;
 mod signature;
+mod spirv;
 mod start;
+mod translation;
 mod wgsl;
 
 pub use edit::count_tokens;
 pub use signature::{Culprit, Failure, Signature};
 pub use start::{Input, Refusal, reduce};
 
+use kerf_model::Job;
 use kerf_verdict::{Bench, Report};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +36,17 @@ pub trait Host: Bench {
     /// The user's own predicate, for [`Options::has_own_test`].
     fn test(&self, _case: &str) -> impl Future<Output = bool> {
         async { false }
+    }
+
+    /// What naga makes of the first pass of a job for Vulkan: its WGSL and the name of its entry point, as
+    /// `kerf_translate::spirv::to_wgsl` gives them. naga can panic, so this is work for a worker.
+    fn to_wgsl(&self, _job: &Job) -> impl Future<Output = Option<(String, String)>> {
+        async { None }
+    }
+
+    /// Why `spirv-val` refuses a SPIR-V job, if the host has it and it does.
+    fn objection(&self, _job: &Job) -> impl Future<Output = Option<String>> {
+        async { None }
     }
 }
 
@@ -67,4 +81,7 @@ pub struct Reduction {
     /// Of the result, from fresh workers. There is none with the user's own test.
     pub report: Option<Report>,
     pub notes: Vec<String>,
+    /// Of SPIR-V for Vulkan, the same finding as a WGSL case, if it survives [`Host::to_wgsl`].
+    #[serde(default)]
+    pub wgsl: Option<Box<Reduction>>,
 }

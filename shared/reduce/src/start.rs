@@ -4,7 +4,8 @@ use crate::candidate::{Candidate, reference_target};
 use crate::guard::Guard;
 use crate::search::Search;
 use crate::signature::{Signature, differences};
-use crate::{Host, Options, Reduction, launch, result, wgsl};
+use crate::translation::{Aside, as_wgsl};
+use crate::{Host, Options, Progress, Reduction, launch, result, spirv, wgsl};
 use kerf_case::{Case, CaseError, Files, NoFiles, Parts, Plan};
 use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
 use kerf_reference::Settings;
@@ -66,13 +67,17 @@ impl Refusal {
 fn normalize(parts: &Parts, is_valid: bool, keep: &[String]) -> Result<(String, Vec<String>), String> {
     match parts.language {
         Language::Wgsl if is_valid => wgsl::normalize(&parts.kernel, keep),
+        Language::Spirv | Language::VulkanSpirv => spirv::normalize(&parts.kernel, keep),
         other => Err(format!("kerf does not reduce {}", other.name())),
     }
 }
 
 async fn run_passes(search: &mut Search<'_, impl Host>) {
     launch::shrink_passes(search).await;
-    wgsl::reduce(search).await;
+    match search.best.parts.language {
+        Language::Spirv | Language::VulkanSpirv => spirv::reduce(search).await,
+        _ => wgsl::reduce(search).await,
+    }
     launch::shrink_passes(search).await;
     launch::shrink_buffers(search).await;
 }
@@ -84,6 +89,40 @@ pub async fn reduce(
     options: &Options,
     host: &impl Host,
 ) -> Result<Reduction, Refusal> {
+    let mut search = begin(input, selection, options, host).await?;
+    run_passes(&mut search).await;
+    let mut reduction = finish(&mut search).await;
+    if let Some((second, total)) = reduce_as_wgsl(&search).await {
+        (reduction.wgsl, reduction.progress) = (Some(second.into()), total);
+        host.report(&reduction.progress, None);
+    }
+    Ok(reduction)
+}
+
+/// Only if the same targets fail on it in the same way. Gives the work on both cases too.
+async fn reduce_as_wgsl(first: &Search<'_, impl Host>) -> Option<(Reduction, Progress)> {
+    if first.options.has_own_test || !first.protected.is_empty() {
+        return None;
+    }
+    let input = as_wgsl(&first.best.parts, &first.best.plan.job, first.host).await?;
+    let selection = Selection { targets: first.signature.targets().cloned().collect(), named: true };
+    let host = Aside { host: first.host, first: &first.progress };
+    let mut search = begin(input, &selection, first.options, &host).await.ok()?;
+    let is_same_value = search.best.differences.is_empty() || first.guard.has_known_pair(&search.best.differences);
+    if search.signature.culprits != first.signature.culprits || !is_same_value {
+        return None;
+    }
+    run_passes(&mut search).await;
+    Some((finish(&mut search).await, host.total(&search.progress)))
+}
+
+/// Runs the case as it is, to learn its finding.
+async fn begin<'a, H: Host>(
+    input: Input,
+    selection: &Selection,
+    options: &'a Options,
+    host: &'a H,
+) -> Result<Search<'a, H>, Refusal> {
     let Input { plan, mut parts } = input;
     let (kernel, protected) = normalize(&parts, !plan.job.passes.is_empty(), &options.keep).map_err(Refusal::Unfit)?;
     parts.kernel = kernel;
@@ -105,8 +144,7 @@ pub async fn reduce(
     let mut search = Search::new(host, options, first, signature, guard);
     search.protected = protected;
     search.publish();
-    run_passes(&mut search).await;
-    Ok(finish(search).await)
+    Ok(search)
 }
 
 fn with_reference(targets: &[TargetSpec], named: bool, candidate: &Candidate) -> Selection {
@@ -159,9 +197,9 @@ fn adopt(first: &mut Candidate, guard: &mut Guard, signature: &Signature, Examin
 }
 
 /// Goes back through the earlier gains until one shows the finding in fresh workers, with the case's own time limit.
-async fn finish(mut search: Search<'_, impl Host>) -> Reduction {
+async fn finish(search: &mut Search<'_, impl Host>) -> Reduction {
     search.begin("confirming");
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(spirv::validate(search).await);
     let settings = Settings { subgroup_size: search.subgroup_size, ..Settings::default() };
     let mut report = None;
     let mut parts = Some(search.best.parts.clone()).filter(|_| !search.options.has_own_test);
@@ -178,10 +216,10 @@ async fn finish(mut search: Search<'_, impl Host>) -> Reduction {
         if holds {
             break;
         }
-        notes = vec![
-            "a smaller case did not show the finding in a fresh worker; `repeat` helps with a bug that comes and goes"
-                .into(),
-        ];
+        let note =
+            "a smaller case did not show the finding in a fresh worker; `repeat` helps with a bug that comes and goes";
+        notes.retain(|it| it != note);
+        notes.push(note.into());
         parts = search.history.pop();
     }
     if search.best.reference.is_none() {
@@ -201,7 +239,13 @@ async fn finish(mut search: Search<'_, impl Host>) -> Reduction {
         );
     }
     search.publish();
-    Reduction { case: result::case_text(&search.best, &search.signature), progress: search.progress, report, notes }
+    Reduction {
+        case: result::case_text(&search.best, &search.signature),
+        progress: search.progress.clone(),
+        report,
+        notes,
+        wgsl: None,
+    }
 }
 
 /// With a line for each input that has come to take its default values.

@@ -7,7 +7,6 @@ use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, Module, ResourceBinding, ShaderStage};
-use rspirv::binary::Disassemble;
 use serde::{Deserialize, Serialize};
 use std::error::Error;
 
@@ -118,9 +117,10 @@ fn write_entry(module: &Module, info: &ModuleInfo, emission: &Emission) -> Writt
     let entry = Some((ShaderStage::Compute, emission.entry.as_str()));
     let (module, info) = pipeline_constants::process_overrides(module, info, entry, &constants)?;
     let writer = EntryWriter { module: &module, info: &info, emission };
+    let binary = || writer.spirv().map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
     Ok(match emission.format {
-        Format::Spirv => writer.spirv()?.iter().flat_map(|word| word.to_le_bytes()).collect(),
-        Format::Spvasm => (rspirv::dr::load_words(writer.spirv()?)?.disassemble() + "\n").into_bytes(),
+        Format::Spirv => binary()?,
+        Format::Spvasm => kerf_spirv::disassemble(&binary()?).map_err(|error| error.message)?.into_bytes(),
         Format::Msl => writer.msl()?.into_bytes(),
         Format::Hlsl => writer.hlsl()?.into_bytes(),
         _ => writer.glsl()?.into_bytes(),

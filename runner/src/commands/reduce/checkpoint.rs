@@ -4,9 +4,11 @@
 
 use crate::case_file::CaseFile;
 use crate::output::save;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use kerf_case::comment_marker;
 use kerf_model::Language;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 const UNFINISHED: &str = "An unfinished reduction (version 1) of the case with the checksum ";
@@ -49,6 +51,24 @@ impl Checkpoint {
 
     pub fn keep(&self, case: &str, language: Language) -> Result<()> {
         self.finish(&format!("{case}\n{} {UNFINISHED}{}\n", comment_marker(language), self.checksum))
+    }
+
+    /// Writes a second case into a new file beside the output, whose name gets a number if it is taken.
+    pub fn add_beside(&self, case: &str, extension: &str) -> Result<PathBuf> {
+        let mut path = self.path.with_extension(extension);
+        for number in 2.. {
+            match File::create_new(&path).and_then(|mut file| file.write_all(case.as_bytes())) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    bail!("cannot write {}: {error}", path.display())
+                }
+                Err(_) if std::fs::read(&path).is_ok_and(|there| there == case.as_bytes()) && path != self.path => {
+                    break;
+                }
+                Err(_) => path = self.path.with_extension(format!("{number}.{extension}")),
+                Ok(()) => break,
+            }
+        }
+        Ok(path)
     }
 
     pub fn finish(&self, case: &str) -> Result<()> {

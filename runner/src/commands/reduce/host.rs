@@ -1,12 +1,16 @@
 //! What a reduction has at the command line: the workers, a progress bar, the output file and the user's test.
 
 use super::checkpoint::Checkpoint;
+use crate::backends::spirv_val;
+use crate::commands::emit::ask_naga;
 use crate::pool::Pool;
+use crate::worker::{Order, Work};
 use anyhow::{Context, Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use kerf_model::{Answer, Job, Language, TargetSpec};
 use kerf_reduce::{Host, Progress};
 use kerf_verdict::Bench;
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -93,5 +97,17 @@ impl Host for Terminal {
     async fn test(&self, case: &str) -> bool {
         let command = self.test.as_deref().unwrap_or_default();
         self.run_test(command, case).await.map_err(|error| self.give_up(error)).unwrap_or(false)
+    }
+
+    async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {
+        match ask_naga(&Order::Import { job: Cow::Borrowed(job), pass: 0 }).await {
+            Ok(Work::Imported { source, entry }) => Some((source, entry)),
+            _ => None,
+        }
+    }
+
+    async fn objection(&self, job: &Job) -> Option<String> {
+        let rules: &[&str] = if job.language == Language::VulkanSpirv { &spirv_val::ANY_DEVICE } else { &[] };
+        spirv_val::check(job, rules).err().map(|failure| failure.message)
     }
 }

@@ -138,13 +138,16 @@ fn write_result(file: &CaseFile, arguments: &Arguments, host: &Terminal, reducti
     let (mut stdout, (progress, seconds, first_run_seconds)) = (anstream::stdout(), host.figures());
     let (report, output) = (reduction.and_then(|it| it.report.as_ref()), arguments.output.display().to_string());
     let notes = reduction.map_or(&[][..], |it| &it.notes);
+    let wgsl = reduction.and_then(|it| it.wgsl.as_ref());
+    let wgsl_output = wgsl.map(|it| host.checkpoint.add_beside(&it.case, "wgsl")).transpose()?;
+    let wgsl_output = wgsl_output.map(|path| path.display().to_string());
     if arguments.json {
         let result = json!({
             "version": 1, "case": file.name, "output": output, "finished": reduction.is_some(),
             "verdict": report.map(|it| it.verdict), "suspect": report.and_then(|it| it.suspect.as_ref()),
             "first_tokens": progress.first_tokens, "tokens": progress.tokens,
             "candidates": progress.candidates, "target_runs": progress.target_runs,
-            "seconds": seconds, "first_run_seconds": first_run_seconds, "notes": notes,
+            "seconds": seconds, "first_run_seconds": first_run_seconds, "notes": notes, "wgsl_output": wgsl_output,
         });
         return Ok(writeln!(stdout, "{result}")?);
     }
@@ -161,6 +164,9 @@ fn write_result(file: &CaseFile, arguments: &Arguments, host: &Terminal, reducti
         Some(_) => writeln!(stdout, "{output}: {} tokens, from {}; {work}", progress.tokens, progress.first_tokens)?,
         None if first_run_seconds.is_none() => writeln!(stdout, "stopped before the first run had ended")?,
         None => writeln!(stdout, "stopped at {} tokens, which {output} has; --resume goes on", progress.tokens)?,
+    }
+    if let Some((wgsl, path)) = wgsl.zip(wgsl_output) {
+        writeln!(stdout, "{path}: the same finding in {} tokens of WGSL", wgsl.progress.tokens)?;
     }
     Ok(notes.iter().try_for_each(|note| writeln!(stdout, "  note: {note}"))?)
 }

@@ -8,6 +8,7 @@ mod compare;
 mod expectation;
 mod memory;
 mod outputs;
+pub mod parts;
 mod pipeline;
 mod segments;
 mod shaders;
