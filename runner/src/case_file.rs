@@ -28,6 +28,13 @@ pub struct PreprocessorOptions {
     include_folders: Vec<String>,
 }
 
+impl CaseOptions {
+    /// All that was given.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.sets.iter().chain(&self.preprocessor.defines).chain(&self.preprocessor.include_folders)
+    }
+}
+
 /// A case's paths start from its own folder, and the command line's do not.
 fn include_folder(argument: &str) -> Result<String, String> {
     let path = std::path::absolute(argument).map_err(|error| error.to_string())?;
@@ -39,7 +46,7 @@ pub struct CaseFile {
     pub path: Option<PathBuf>,
     pub name: String,
     pub bytes: Vec<u8>,
-    /// What the spans of diagnostics point into.
+    /// What the spans of diagnostics point into: for binary SPIR-V, its disassembly.
     pub source: String,
 }
 
@@ -57,7 +64,11 @@ impl CaseFile {
         if bytes.len() as u64 == most {
             bail!("{name} is over kerf's limit of {} {}", SOURCE_BYTES.most, SOURCE_BYTES.unit);
         }
-        let source = kerf_case::kernel_source(&kerf_case::decode(&bytes));
+        let source = match kerf_spirv::is_binary(&bytes) {
+            // Reading the case reports a damaged module.
+            true => kerf_spirv::disassemble(&bytes).unwrap_or_default(),
+            false => kerf_case::kernel_source(&kerf_case::decode(&bytes)),
+        };
         Ok(Self { path, name, bytes, source })
     }
 

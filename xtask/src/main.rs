@@ -16,7 +16,7 @@ const USAGE: &str = "usage: cargo xtask NAME
   page                  build the page into dist/
   test                  run every test, native and in Chromium
   lint                  rustfmt, clippy for native and wasm32, Biome and tsc
-  bench                 run the benchmarks
+  bench [NAME]...       run the benchmarks, or those whose names start so, such as `reduce` or `page`
   toolchain [NAME]...   install optional compilers and runtimes; without a name, list them
   gpu-check [--bare]    make a folder that runs every case on a machine with a GPU and no network";
 
@@ -39,7 +39,7 @@ fn run() -> Result<()> {
         Some(("page", [])) => build_page(&shell),
         Some(("test", [])) => test(&shell),
         Some(("lint", [])) => lint(&shell),
-        Some(("bench", [])) => bench(&shell),
+        Some(("bench", names)) => bench(&shell, names),
         Some(("toolchain", names)) => toolchains::install_named(&shell, names),
         Some(("gpu-check", [])) => gpu_check::build(&shell, true),
         Some(("gpu-check", [flag])) if flag == "--bare" => gpu_check::build(&shell, false),
@@ -82,11 +82,17 @@ fn lint(shell: &Shell) -> Result<()> {
 }
 
 /// The dev profile optimises the dependencies, where the time goes, and saves a second build of them.
-fn bench(shell: &Shell) -> Result<()> {
+fn bench(shell: &Shell, names: &[String]) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
     toolchains::install_all(shell)?;
     packages::install(shell, packages::PEERS)?;
-    cmd!(shell, "cargo bench --locked --profile dev --bench ratios").run()?;
+    let (page, native): (Vec<_>, Vec<_>) = names.iter().partition(|name| *name == "page");
+    if names.is_empty() || !native.is_empty() {
+        cmd!(shell, "cargo bench --locked --profile dev --bench ratios -- {native...}").run()?;
+    }
+    if !names.is_empty() && page.is_empty() {
+        return Ok(());
+    }
     build_page(shell)?;
     Ok(cmd!(shell, "node app/bench/reference.js").run()?)
 }

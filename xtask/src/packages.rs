@@ -22,7 +22,8 @@ pub const DRIVERS_AND_BROWSER: &[Package] = &[
 ];
 
 /// What the benchmarks run beside kerf.
-pub const PEERS: &[Package] = &[Package { name: "oclgrind", programs: &["oclgrind-kernel"] }];
+pub const PEERS: &[Package] =
+    &[Package { name: "oclgrind", programs: &["oclgrind-kernel"] }, Package { name: "cvise", programs: &["cvise"] }];
 
 pub const NODE: &[Package] = &[Package { name: "npm", programs: &["npm"] }];
 

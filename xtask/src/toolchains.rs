@@ -45,10 +45,11 @@ const ALL: [Toolchain; 8] = [
     },
     Toolchain {
         name: "clang",
-        about: "clang 22 and lld, for AMDGPU LLVM IR",
+        about: "clang 22, lld and llvm-reduce, for AMDGPU LLVM IR",
         source: Source::Debian(&[
             Package { name: "clang-22", programs: &["clang-22"] },
             Package { name: "lld-22", programs: &["ld.lld-22"] },
+            Package { name: "llvm-22", programs: &["llvm-reduce-22"] },
         ]),
     },
     Toolchain { name: "pocl-7", about: "PoCL, an OpenCL runtime for CPUs", source: Source::Conda(&["pocl-cpu=7"]) },

@@ -3,14 +3,19 @@
 #[path = "../../tests/kerf/client.rs"]
 mod client;
 mod compilers;
+mod peers;
+mod reduction;
 mod reference;
 mod socket;
 
 use std::time::{Duration, Instant};
 
+/// Tells a child process which benchmark it is.
+const CHOSEN: &str = "KERF_BENCHMARK";
+
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    let benchmarks: [(&str, fn()); 8] = [
+    let benchmarks: [(&str, fn()); 12] = [
         ("oclgrind", reference::beside_oclgrind),
         ("tenfold", reference::tenfold),
         ("socket", socket::bench),
@@ -19,15 +24,26 @@ fn main() {
         ("ocloc", compilers::ocloc),
         ("opencl", compilers::opencl),
         ("side-by-side", compilers::side_by_side),
+        ("reduce-shift", || reduction::beside_peers("shift", 20.0)),
+        ("reduce-loopcap", || reduction::beside_peers("loopcap", 20.0)),
+        ("reduce-panic", || reduction::beside_peers("panic", 10.0)),
+        ("reduce-tenfold", reduction::tenfold),
     ];
-    if let Some((_, bench)) = benchmarks.iter().find(|(name, _)| std::env::args().any(|argument| argument == *name)) {
-        return bench();
+    if let Ok(own) = std::env::var(CHOSEN) {
+        return benchmarks.iter().filter(|(name, _)| *name == own).for_each(|(_, bench)| bench());
     }
-    for (name, _) in benchmarks {
+    let starts: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let all = benchmarks.map(|(name, _)| name);
+    let unknown = starts.iter().find(|start| !all.iter().any(|name| name.starts_with(*start)));
+    if let Some(unknown) = unknown {
+        eprintln!("error: no benchmark starts with `{unknown}`; there are {}", all.join(", "));
+        std::process::exit(2);
+    }
+    for name in all.into_iter().filter(|name| starts.is_empty() || starts.iter().any(|it| name.starts_with(it))) {
         println!("{name}");
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
         // The Vulkan loader does not find SwiftShader by itself.
-        child.arg(name).env("VK_ADD_DRIVER_FILES", "/usr/lib/chromium/vk_swiftshader_icd.json");
+        child.env(CHOSEN, name).env("VK_ADD_DRIVER_FILES", "/usr/lib/chromium/vk_swiftshader_icd.json");
         assert!(child.status().unwrap().success());
     }
 }

@@ -38,7 +38,7 @@ pub fn execute(arguments: Arguments) -> Result<u8> {
     };
     match destination {
         Some(path) => {
-            let is_binary = file.source.is_empty();
+            let is_binary = kerf_spirv::is_binary(&file.bytes);
             ensure!(!(is_binary && arguments.write), "{} is binary; use `-o FILE.spvasm` to get it as text", file.name);
             // Bytes that could not be decoded would not be written back.
             ensure!(

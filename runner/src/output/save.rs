@@ -7,6 +7,7 @@ use kerf_verdict::Examination;
 use std::fs;
 use std::io::{ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 
 /// Saves into a new folder inside `root`, named after the case, and returns it.
 pub fn save(root: &Path, file: &CaseFile, examination: &Examination) -> Result<PathBuf> {
@@ -39,16 +40,27 @@ fn new_folder(parent: &Path, name: &str) -> Result<PathBuf> {
     unreachable!("some number is free")
 }
 
+/// An empty file beside `path`, with the permissions that any new file gets.
+pub fn temporary_beside(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))
+}
+
 /// The file has its old contents or its new ones, whatever happens, and keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let write = || {
-        let Some(existing) = path.canonicalize().ok().filter(|existing| existing.is_file()) else {
+        let existing = path.canonicalize().ok().filter(|existing| existing.is_file());
+        // A device, a pipe or a link to nothing must not be replaced.
+        if existing.is_none() && path.symlink_metadata().is_ok() {
             return fs::write(path, bytes);
-        };
-        let mut replacement = tempfile::NamedTempFile::new_in(existing.parent().unwrap_or(Path::new(".")))?;
+        }
+        let destination = existing.as_deref().unwrap_or(path);
+        let mut replacement = temporary_beside(destination)?;
+        if let Some(existing) = &existing {
+            replacement.as_file().set_permissions(existing.metadata()?.permissions())?;
+        }
         replacement.write_all(bytes)?;
-        replacement.as_file().set_permissions(existing.metadata()?.permissions())?;
-        replacement.persist(existing).map(drop).map_err(|error| error.error)
+        replacement.persist(destination).map(drop).map_err(|error| error.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -5,6 +5,8 @@ mod client;
 mod commands;
 mod floats;
 mod launches;
+mod reduce;
+mod reduce_native;
 mod reduce_wgsl;
 mod sandbox;
 mod server;
@@ -21,6 +23,8 @@ fn main() {
         commands::tests(),
         floats::tests(),
         launches::tests(),
+        reduce::tests(),
+        reduce_native::tests(),
         reduce_wgsl::tests(),
         sandbox::tests(),
         server::tests(),

@@ -12,11 +12,14 @@ mod candidate;
 mod edit;
 mod guard;
 mod launch;
+mod llvm;
+mod place;
 mod result;
 mod search;
 mod signature;
 mod spirv;
 mod start;
+mod tokens;
 mod translation;
 mod wgsl;
 
@@ -47,6 +50,15 @@ pub trait Host: Bench {
     /// Why `spirv-val` refuses a SPIR-V job, if the host has it and it does.
     fn objection(&self, _job: &Job) -> impl Future<Output = Option<String>> {
         async { None }
+    }
+
+    /// Runs `llvm-reduce` on a module, with `is_interesting` as its test. The error is for the user.
+    fn run_llvm_reduce(
+        &self,
+        _module: &str,
+        _is_interesting: impl AsyncFnMut(&str) -> bool,
+    ) -> impl Future<Output = Result<(), String>> {
+        async { Err("LLVM IR is reduced with llvm-reduce, so it needs `kerf reduce` at the command line".into()) }
     }
 }
 

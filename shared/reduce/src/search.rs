@@ -140,6 +140,29 @@ impl<'a, H: Host> Search<'a, H> {
         }
     }
 
+    /// For another reducer, whose way may lead through larger candidates. One that is smaller is taken.
+    pub async fn judge(&mut self, parts: Parts) -> bool {
+        let key = digest(&parts);
+        if self.refused.contains(&key) {
+            return false;
+        }
+        self.progress.candidates += 1;
+        let read = Candidate::read(parts, &self.settings(), None);
+        let Some((mut candidate, _)) = read.filter(|(it, _)| it.is_as_sound_as(&self.best)) else { return false };
+        if self.signature.is_hang() {
+            candidate.plan.job.timeout_seconds = candidate.plan.job.timeout_seconds.min(HANG_SECONDS);
+        }
+        self.progress.target_runs += 1;
+        let has_passed = self.passes(&mut candidate, false).await;
+        if !has_passed {
+            self.refused.insert(key);
+        } else if candidate.size() < self.best.size() {
+            self.accept(candidate);
+        }
+        self.host.report(&self.progress, None);
+        has_passed
+    }
+
     fn accept(&mut self, candidate: Candidate) {
         if candidate.computes_nothing_new() {
             self.guard.learn(&candidate.differences);
@@ -170,8 +193,19 @@ impl<'a, H: Host> Search<'a, H> {
         find: impl Fn(&Self) -> Vec<Edit>,
         tidy: impl Fn(String) -> Option<String>,
     ) -> bool {
+        self.pass_in_groups(step, usize::MAX, find, tidy).await
+    }
+
+    /// The same, with at most `largest` edits at once.
+    pub async fn pass_in_groups(
+        &mut self,
+        step: &str,
+        largest: usize,
+        find: impl Fn(&Self) -> Vec<Edit>,
+        tidy: impl Fn(String) -> Option<String>,
+    ) -> bool {
         self.begin(step);
-        let (mut group, mut start, mut has_gained) = (usize::MAX, 0, false);
+        let (mut group, mut start, mut has_gained) = (largest, 0, false);
         let mut edits = self.allowed(find(self));
         while !edits.is_empty() {
             group = group.min(edits.len());

@@ -1,5 +1,6 @@
 //! What makes a finding the same finding: who fails, how, and who does not.
 
+use crate::place::place;
 use kerf_case::Plan;
 use kerf_model::{Outcome, Stage, Status, TargetSpec};
 use kerf_verdict::{Difference, Examination, Standing, Trial, Verdict};
@@ -32,41 +33,6 @@ pub struct Signature {
     pub culprits: Vec<Culprit>,
     /// The targets that got on with the kernel, but for `ref`. Without `ref`, the first is the judge.
     pub witnesses: Vec<(TargetSpec, Status)>,
-}
-
-fn without_numbers(text: &str) -> String {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let words = text.split_inclusive(|c| !is_word(c));
-    words
-        .map(
-            |word| if word.starts_with(|c: char| c.is_ascii_digit()) { word.trim_start_matches(is_word) } else { word },
-        )
-        .collect()
-}
-
-fn place(Outcome { status, message, log, .. }: &Outcome) -> String {
-    let message = message.as_deref().unwrap_or_default();
-    let lines = || message.lines().chain(log.lines());
-    if let Some(rest) = message.strip_prefix("panicked at ") {
-        return rest.split(": ").next().unwrap_or(rest).into();
-    }
-    let complaint = lines().find_map(|line| {
-        let start = ["assertion", "error"].iter().find_map(|word| line.to_ascii_lowercase().find(word))?;
-        Some(without_numbers(&line[start..]))
-    });
-    let first_line = without_numbers(message.lines().next().unwrap_or_default());
-    match status {
-        Status::Timeout => String::new(),
-        Status::CompileError => complaint.unwrap_or(first_line),
-        _ => {
-            let mut frames = log
-                .lines()
-                .skip_while(|line| !line.starts_with("Stack of the crash"))
-                .filter(|line| line.contains(".so"));
-            let frame = frames.find(|frame| !frame.contains("/libc.so")).and_then(|frame| frame.split('[').next());
-            [message.lines().next(), complaint.as_deref(), frame].into_iter().flatten().collect::<Vec<_>>().join("; ")
-        }
-    }
 }
 
 /// Where the target is wrong, by the judge.
@@ -136,6 +102,12 @@ impl Signature {
     pub fn is_in_compiler(&self) -> bool {
         let is_early = |it: &Culprit| matches!(it.failure, Failure::Stopped { stage, .. } if stage != Some(Stage::Run));
         self.culprits.iter().all(is_early)
+    }
+
+    /// Whether it is a compile error on a kernel that no compiler is known to accept.
+    pub fn lacks_witness(&self) -> bool {
+        let is_refusal = |it: &Culprit| matches!(it.failure, Failure::Stopped { status: Status::CompileError, .. });
+        self.witnesses.is_empty() && self.culprits.iter().any(is_refusal)
     }
 
     pub fn is_hang(&self) -> bool {

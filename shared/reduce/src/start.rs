@@ -5,7 +5,7 @@ use crate::guard::Guard;
 use crate::search::Search;
 use crate::signature::{Signature, differences};
 use crate::translation::{Aside, as_wgsl};
-use crate::{Host, Options, Progress, Reduction, launch, result, spirv, wgsl};
+use crate::{Host, Options, Progress, Reduction, launch, llvm, result, spirv, tokens, wgsl};
 use kerf_case::{Case, CaseError, Files, NoFiles, Parts, Plan};
 use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
 use kerf_reference::Settings;
@@ -68,18 +68,30 @@ fn normalize(parts: &Parts, is_valid: bool, keep: &[String]) -> Result<(String, 
     match parts.language {
         Language::Wgsl if is_valid => wgsl::normalize(&parts.kernel, keep),
         Language::Spirv | Language::VulkanSpirv => spirv::normalize(&parts.kernel, keep),
+        Language::Wgsl | Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx => {
+            tokens::normalize(&parts.kernel, parts.language, keep)
+        }
+        Language::Llvm => llvm::normalize(&parts.kernel, keep),
         other => Err(format!("kerf does not reduce {}", other.name())),
     }
 }
 
-async fn run_passes(search: &mut Search<'_, impl Host>) {
+/// Gives notes for the user.
+async fn run_passes(search: &mut Search<'_, impl Host>) -> Result<Vec<String>, String> {
+    let mut notes = Vec::new();
     launch::shrink_passes(search).await;
     match search.best.parts.language {
         Language::Spirv | Language::VulkanSpirv => spirv::reduce(search).await,
-        _ => wgsl::reduce(search).await,
+        Language::Wgsl if search.best.is_valid => wgsl::reduce(search).await,
+        Language::Llvm => notes.extend(llvm::reduce(search).await?),
+        _ => tokens::reduce(search).await,
     }
     launch::shrink_passes(search).await;
     launch::shrink_buffers(search).await;
+    if search.signature.lacks_witness() && !search.best.parts.language.has_reference() {
+        notes.push("no target accepts the kernel, so the result may be rightly refused; add one that does".into());
+    }
+    Ok(notes)
 }
 
 /// `selection` need not have `ref`, which is always asked.
@@ -90,8 +102,9 @@ pub async fn reduce(
     host: &impl Host,
 ) -> Result<Reduction, Refusal> {
     let mut search = begin(input, selection, options, host).await?;
-    run_passes(&mut search).await;
+    let notes = run_passes(&mut search).await.map_err(Refusal::Unfit)?;
     let mut reduction = finish(&mut search).await;
+    reduction.notes.extend(notes);
     if let Some((second, total)) = reduce_as_wgsl(&search).await {
         (reduction.wgsl, reduction.progress) = (Some(second.into()), total);
         host.report(&reduction.progress, None);
@@ -112,7 +125,7 @@ async fn reduce_as_wgsl(first: &Search<'_, impl Host>) -> Option<(Reduction, Pro
     if search.signature.culprits != first.signature.culprits || !is_same_value {
         return None;
     }
-    run_passes(&mut search).await;
+    run_passes(&mut search).await.ok()?;
     Some((finish(&mut search).await, host.total(&search.progress)))
 }
 

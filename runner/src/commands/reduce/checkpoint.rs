@@ -2,14 +2,14 @@
 //!
 //! Until the reduction ends, its last line is a comment that tells which case it came from.
 
-use crate::case_file::CaseFile;
+use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::save;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use kerf_case::comment_marker;
 use kerf_model::Language;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const UNFINISHED: &str = "An unfinished reduction (version 1) of the case with the checksum ";
 
@@ -19,18 +19,25 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn new(case: &CaseFile, sets: &[String], path: PathBuf) -> Result<Self> {
-        let real = |path: &PathBuf| path.canonicalize().ok();
+    /// Refuses an output that cannot be written, before any work is spent on it.
+    pub fn new(case: &CaseFile, options: &CaseOptions, path: PathBuf) -> Result<Self> {
+        // Standard input may be a file too.
+        let input = case.path.as_deref().unwrap_or(Path::new("/dev/stdin")).canonicalize().ok();
+        let existing = path.canonicalize().ok();
+        ensure!(existing.is_none() || existing != input, "the output would replace the case; choose another file");
+        let is_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
         ensure!(
-            real(&path).is_none_or(|it| Some(it) != case.path.as_ref().and_then(real)),
-            "the output would replace the case; choose another file"
-        );
-        ensure!(
-            path.as_os_str() != "-" && !path.is_dir(),
+            path.as_os_str() != "-" && !is_folder && (path.is_file() || !path.exists()),
             "the output must be a file, which is rewritten at every gain"
         );
+        let is_read_only = path.metadata().is_ok_and(|it| it.permissions().readonly());
+        ensure!(!is_read_only, "cannot write {}: it is read-only", path.display());
+        save::temporary_beside(existing.as_deref().unwrap_or(&path))
+            .map_err(|error| std::io::Error::from(error.kind()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
         let mut hasher = crc32fast::Hasher::new();
-        [&case.bytes[..]].into_iter().chain(sets.iter().map(String::as_bytes)).for_each(|bytes| hasher.update(bytes));
+        hasher.update(&case.bytes);
+        options.texts().for_each(|text| hasher.update(text.as_bytes()));
         Ok(Self { path, checksum: format!("{:08x}", hasher.finalize()) })
     }
 
@@ -41,11 +48,10 @@ impl Checkpoint {
         }
         let file = CaseFile::open(&self.path)?;
         let checksum = file.source.lines().rev().find_map(|line| line.split_once(UNFINISHED)).map(|(_, it)| it.trim());
-        ensure!(
-            checksum.is_none_or(|it| it == self.checksum),
-            "{} is from another case, or other `--set` lines",
-            file.name
-        );
+        let checksum = checksum.with_context(|| {
+            format!("{} is not an unfinished reduction; without `--resume` it is replaced", file.name)
+        })?;
+        ensure!(checksum == self.checksum, "{} is from another case, or other `--set`, `-D` or `-I`", file.name);
         Ok(Some(file))
     }
 

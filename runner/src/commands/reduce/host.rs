@@ -66,7 +66,8 @@ impl Terminal {
         let file = tempfile::Builder::new().prefix("kerf-candidate-").suffix(&suffix).tempfile()?;
         std::fs::write(&file, case)?;
         // A bare program gets the file as its argument.
-        let script = if command.contains('$') { command.into() } else { format!("{command} \"$1\"") };
+        let names_file = ["$1", "${1", "$@", "$*", "KERF_CASE"].iter().any(|it| command.contains(it));
+        let script = if names_file { command.into() } else { format!("{} \"$1\"", command.trim_end()) };
         let mut shell = tokio::process::Command::new("sh");
         shell.args(["-c", &script, "kerf"]).arg(file.path()).env("KERF_CASE", file.path());
         shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
@@ -109,5 +110,9 @@ impl Host for Terminal {
     async fn objection(&self, job: &Job) -> Option<String> {
         let rules: &[&str] = if job.language == Language::VulkanSpirv { &spirv_val::ANY_DEVICE } else { &[] };
         spirv_val::check(job, rules).err().map(|failure| failure.message)
+    }
+
+    async fn run_llvm_reduce(&self, module: &str, test: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
+        super::llvm_reduce::run(module, test).await.map_err(|error| format!("{error:#}"))
     }
 }

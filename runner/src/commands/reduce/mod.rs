@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod host;
+mod llvm_reduce;
 
 use super::run::select;
 use crate::EXIT_MALFORMED;
@@ -13,7 +14,7 @@ use crate::worker::Launcher;
 use anyhow::Result;
 use checkpoint::Checkpoint;
 use host::Terminal;
-use kerf_model::TargetSpec;
+use kerf_model::{Language, TargetSpec};
 use kerf_reduce::{Input, Options, Reduction, Refusal};
 use kerf_verdict::Selection;
 use serde_json::json;
@@ -59,7 +60,8 @@ pub struct Arguments {
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let original = CaseFile::open(&arguments.case)?;
-    let checkpoint = Checkpoint::new(&original, &arguments.case_options.sets, arguments.output.clone())?;
+    let checkpoint = Checkpoint::new(&original, &arguments.case_options, arguments.output.clone())?;
+    let name = original.name.clone();
     let (file, case_options) = match checkpoint.earlier(arguments.resume)? {
         Some(earlier) => (earlier, &CaseOptions::default()),
         None => (original, &arguments.case_options),
@@ -86,6 +88,11 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         has_own_test: arguments.test.is_some(),
         is_loose: arguments.loose,
     };
+    if input.language() == Language::Llvm
+        && let Err(advice) = llvm_reduce::find()
+    {
+        return refuse(&name, &arguments, &Refusal::Unfit(advice));
+    }
     let host = Terminal::new(pool, checkpoint, input.language(), arguments.test.clone());
     let result = tokio::select! {
         biased;
@@ -97,10 +104,10 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     match result {
         Some(Ok(reduction)) => {
             host.checkpoint.finish(&reduction.case)?;
-            write_result(&file, &arguments, &host, Some(&reduction)).map(|()| 0)
+            write_result(&name, &arguments, &host, Some(&reduction)).map(|()| 0)
         }
-        Some(Err(refusal)) => refuse(&file, &arguments, &refusal),
-        None => write_result(&file, &arguments, &host, None).map(|()| EXIT_INTERRUPTED),
+        Some(Err(refusal)) => refuse(&name, &arguments, &refusal),
+        None => write_result(&name, &arguments, &host, None).map(|()| EXIT_INTERRUPTED),
     }
 }
 
@@ -118,7 +125,7 @@ async fn prepare(
     Ok((input, selection))
 }
 
-fn refuse(file: &CaseFile, arguments: &Arguments, refusal: &Refusal) -> Result<u8> {
+fn refuse(name: &str, arguments: &Arguments, refusal: &Refusal) -> Result<u8> {
     let (mut stdout, report) = (anstream::stdout(), refusal.report());
     if arguments.json {
         let (verdict, reason) = report.map(|report| (report.verdict, &report.reason)).unzip();
@@ -126,15 +133,15 @@ fn refuse(file: &CaseFile, arguments: &Arguments, refusal: &Refusal) -> Result<u
         writeln!(
             stdout,
             "{}",
-            json!({"version": 1, "case": file.name, "verdict": verdict, "reason": reason, "error": error})
+            json!({"version": 1, "case": name, "verdict": verdict, "reason": reason, "error": error})
         )?;
     }
-    diagnostic::print_error(&format!("{}: {refusal}", file.name));
+    diagnostic::print_error(&format!("{name}: {refusal}"));
     Ok(if matches!(refusal, Refusal::Unfit(_)) { EXIT_MALFORMED } else { EXIT_NO_FINDING })
 }
 
 /// Without a reduction, it was interrupted.
-fn write_result(file: &CaseFile, arguments: &Arguments, host: &Terminal, reduction: Option<&Reduction>) -> Result<()> {
+fn write_result(name: &str, arguments: &Arguments, host: &Terminal, reduction: Option<&Reduction>) -> Result<()> {
     let (mut stdout, (progress, seconds, first_run_seconds)) = (anstream::stdout(), host.figures());
     let (report, output) = (reduction.and_then(|it| it.report.as_ref()), arguments.output.display().to_string());
     let notes = reduction.map_or(&[][..], |it| &it.notes);
@@ -143,7 +150,7 @@ fn write_result(file: &CaseFile, arguments: &Arguments, host: &Terminal, reducti
     let wgsl_output = wgsl_output.map(|path| path.display().to_string());
     if arguments.json {
         let result = json!({
-            "version": 1, "case": file.name, "output": output, "finished": reduction.is_some(),
+            "version": 1, "case": name, "output": output, "finished": reduction.is_some(),
             "verdict": report.map(|it| it.verdict), "suspect": report.and_then(|it| it.suspect.as_ref()),
             "first_tokens": progress.first_tokens, "tokens": progress.tokens,
             "candidates": progress.candidates, "target_runs": progress.target_runs,

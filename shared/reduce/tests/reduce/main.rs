@@ -2,4 +2,5 @@
 
 mod slides;
 mod support;
+mod tokens;
 mod wgsl;
