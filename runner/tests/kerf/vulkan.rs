@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Trial> {
         an_endless_module_times_out,
         each_driver_tells_its_subgroup_size_and_takes_only_its_own,
         glslang_gives_the_line_of_an_error_and_is_asked_for_when_missing,
+        a_diagnostic_in_a_binary_module_shows_its_instruction,
         emit_gives_the_modules_own_bytes_or_nagas_translation,
         a_runner_takes_spirv_only_confined,
     ]
@@ -167,6 +168,18 @@ fn glslang_gives_the_line_of_an_error_and_is_asked_for_when_missing() -> Skippab
     assert_eq!(refused.code, 2);
     assert_contains(&refused.stderr, "<stdin>:7:");
     assert_contains(&refused.stderr, "undeclared identifier");
+    Ok(())
+}
+
+fn a_diagnostic_in_a_binary_module_shows_its_instruction() -> Skippable {
+    let emit = &mut command(&["emit", "-", "--to", "spirv", "--target", "vulkan,unchecked"]);
+    let file = tempfile::NamedTempFile::with_suffix(".spv").unwrap();
+    std::fs::write(&file, finish(emit, &kernel("", "out[0] = out[out[1]];")).bytes).unwrap();
+    let run = ["run", file.path().to_str().unwrap(), "-t", "ref", "--set", "buffer 0:0 u32 = 0 99"];
+    let shown = kerf(&run);
+    assert_contains(shown.stdout + &shown.stderr, " = Op");
+    let result = check_verdict(kerf(&[&run[..], &["--json"]].concat()), "undefined");
+    assert!(result["diagnostics"][0]["line"].as_u64() > Some(10), "{result}");
     Ok(())
 }
 

@@ -12,9 +12,9 @@ mod screen;
 mod statements;
 mod tree;
 
-use crate::Host;
 use crate::edit::Edit;
 use crate::search::Search;
+use crate::{Failure, Host};
 use kerf_model::Language;
 use screen::Screen;
 use tree::Tree;
@@ -45,7 +45,7 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) {
         while passes.cut_statements().await || passes.cut_expressions().await {}
         passes.search.forget_losses();
         // Stray tokens are as likely to change what a kernel means as to leave it valid.
-        let has_gained = !passes.must_run && passes.singly("removing tokens", expressions::runs).await;
+        let has_gained = !passes.must_run && passes.sparing_casts("removing tokens", expressions::runs).await;
         if !(passes.cut_statements().await || has_gained) {
             return;
         }
@@ -78,6 +78,23 @@ impl<H: Host> Passes<'_, '_, H> {
         self.in_groups(step, 1, find).await
     }
 
+    /// A conversion that an error is about is easier to see while it is written out.
+    async fn sparing_casts(&mut self, step: &str, find: impl Fn(&Tree) -> Vec<Edit>) -> bool {
+        let errors = self.search.signature.culprits.iter().filter_map(|culprit| match &culprit.failure {
+            Failure::Stopped { place, .. } => Some(place),
+            _ => None,
+        });
+        let quoted = errors.flat_map(|error| error.split(['"', '\'']).skip(1).step_by(2));
+        let casts: Vec<String> = quoted.map(|name| format!("({name})")).collect();
+        let spare = |tree: &Tree| {
+            let places = casts.iter().flat_map(|cast| tree.source.match_indices(cast));
+            let (places, mut edits) = (Vec::from_iter(places.map(|(at, cast)| at..at + cast.len())), find(tree));
+            edits.retain(|edit| !places.iter().any(|place| edit.touches(place)));
+            edits
+        };
+        self.singly(step, spare).await
+    }
+
     async fn drop_unused(&mut self) -> bool {
         let roots = self.roots.clone();
         self.together("dropping unused declarations", |tree| statements::unused_items(tree, &roots)).await
@@ -106,7 +123,7 @@ impl<H: Host> Passes<'_, '_, H> {
         if self.search.best.parts.language != Language::Ptx {
             has_gained |= self.together("replacing expressions", |tree| expressions::numbers(tree, must_run)).await;
             has_gained |= self.singly("dropping operands", |tree| expressions::operands(tree, must_run)).await;
-            has_gained |= self.singly("hoisting arguments", |tree| expressions::hoisted(tree, must_run)).await;
+            has_gained |= self.sparing_casts("hoisting arguments", |tree| expressions::hoisted(tree, must_run)).await;
         }
         has_gained |= self.singly("inlining definitions", inlining::definitions).await;
         has_gained | self.together("shortening lists", |tree| expressions::elements(tree, must_run)).await

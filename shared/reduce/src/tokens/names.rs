@@ -50,7 +50,8 @@ impl<'a> Tree<'a> {
         let is_c = !matches!(self.language, Language::Wgsl | Language::Ptx);
         self.declared(at).is_some()
             || self.follows_type(at)
-            || is_c && ["*", "&", ">", ">>", ",", "}"].contains(&self.before(at))
+            || is_c && ["*", "&", ">", ">>", "}"].contains(&self.before(at))
+            || is_c && self.before(at) == "," && !["(", ")"].contains(&self.text(at + 1))
             || self.language == Language::Wgsl && self.before(at) == ">"
     }
 
@@ -72,8 +73,9 @@ impl<'a> Tree<'a> {
         let (mut used, mut declared) = (HashSet::new(), HashSet::new());
         for at in self.all() {
             declared.extend(self.declared(at));
+            let is_in_own_scope = self.before(at) == "::" && names.contains(self.before(at - 1));
             // Only WGSL, and a label, may use a name before its declaration.
-            if self.is_name(at) && used.insert(self.text(at)) && self.may_declare(at) {
+            if (self.is_name(at) || is_in_own_scope) && used.insert(self.text(at)) && self.may_declare(at) {
                 declared.insert(self.text(at));
             }
         }
