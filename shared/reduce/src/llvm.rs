@@ -1,8 +1,9 @@
 //! Reduces LLVM IR by judging what `llvm-reduce` proposes. The host runs that program.
 
 use crate::Host;
-use crate::search::Search;
+use crate::search::{Search, digest};
 use kerf_native::read_llvm;
+use std::collections::HashSet;
 
 /// The module without its comments and its file's name.
 fn bare(module: &str) -> String {
@@ -51,13 +52,20 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>
     let (host, module, must_run) = (search.host, search.best.parts.kernel.clone(), !search.signature.is_in_compiler());
     // It first proposes the module as it is.
     let mut first = None;
+    // Many of its passes change nothing, and ask all the same.
+    let mut passed = HashSet::new();
     let is_interesting = async |proposal: &str| {
         let proposal = bare(proposal);
+        let key = digest(&search.with_kernel(proposal.clone()));
+        if passed.contains(&key) {
+            return true;
+        }
         let (first, kernels) = (&*first.get_or_insert_with(|| proposal.clone()), read_llvm(&proposal).kernels);
         search.best.parts.passes.iter().all(|(entry, _)| kernels.iter().any(|kernel| kernel.name == *entry))
             && search.options.keep.iter().all(|name| definition(&proposal, name) == definition(first, name))
             && !(must_run && count_undefined(&proposal) > count_undefined(first))
             && search.judge(search.with_kernel(proposal)).await
+            && passed.insert(key)
     };
     match host.run_llvm_reduce(&module, is_interesting).await {
         Err(cause) if first.is_none() => Err(cause),

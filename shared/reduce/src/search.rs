@@ -36,7 +36,7 @@ pub struct Search<'a, H> {
     tokens_when_cleared: usize,
 }
 
-fn digest(parts: &Parts) -> u64 {
+pub fn digest(parts: &Parts) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&parts.kernel, &parts.passes, &parts.directives).hash(&mut hasher);
     hasher.finish()

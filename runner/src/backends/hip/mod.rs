@@ -141,6 +141,8 @@ impl Rocm {
     fn run_clang(&mut self, unit: &Unit, options: &[String], arguments: &[&str]) -> Result<(Vec<u8>, String), Failure> {
         let workshop = Workshop::with_file("kernel.ll", unit.source.as_bytes())?;
         let arguments = options.iter().map(String::as_str).chain(arguments.iter().copied()).chain([
+            // Else a clang that has crashed runs again, to write files for a report.
+            "-fno-crash-diagnostics",
             "kernel.ll",
             "-o",
             "kernel.out",

@@ -164,7 +164,7 @@ fn write_result(name: &str, arguments: &Arguments, host: &Terminal, reduction: O
         writeln!(stdout)?;
     }
     let work = format!(
-        "{} candidates, {} of them on the targets, in {seconds:.1} s",
+        "{} candidates and {} runs on the targets in {seconds:.1} s",
         progress.candidates, progress.target_runs
     );
     match reduction {
