@@ -40,11 +40,11 @@ pub async fn isolate(search: &mut Search<'_, impl Host>, sweep: Sweep) -> bool {
         if base.computes_nothing_new() {
             search.guard.learn(&wrong.differences);
         }
-        let text = known.outline.text(&known.outline.expressions[wrong.expression].place);
-        if tried.contains(&text) {
+        let found = (&base.parts.kernel, wrong.expression);
+        if tried.contains(&found) {
             break;
         }
-        tried.push(text);
+        tried.push(found);
         if extract(search, &mut known, base, &wrong, sweep, false).await {
             return true;
         }

@@ -71,7 +71,7 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) {
         // What has not worked may, once much else has gone.
         while search.signature.is_mismatch()
             && search.best.reference.is_some()
-            && search.progress.tokens <= isolated_at / 2
+            && search.progress.tokens <= isolated_at / 3 * 2
         {
             isolated_at = search.progress.tokens;
             if isolated_at > FEWEST_TOKENS_TO_ISOLATE && isolate::isolate(search, sweep).await {

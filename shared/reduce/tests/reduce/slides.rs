@@ -91,8 +91,9 @@ fn it_never_slides_to_another_bug_a_race_or_float_noise() {
     let with = |faults: &'static [&str]| Planted::new(move |_, job| target(job, faults));
     let (all, shown, others) = (with(&[SHOWN, LURKING, NOISE]), with(&[SHOWN]), with(&[LURKING, NOISE]));
     let cases = (0..).map(|seed| Dice(seed).case());
-    let fitting =
-        cases.filter(|text| shown.verdict(text) == Verdict::Mismatch && others.verdict(text) == Verdict::Agree);
+    let fitting = cases.filter(|text| {
+        [&shown, &all, &others].map(|host| host.verdict(text)) == [Verdict::Mismatch, Verdict::Mismatch, Verdict::Agree]
+    });
     for text in fitting.take(std::env::var("KERF_SEEDS").map_or(25, |count| count.parse().unwrap())) {
         let reduction = all.reduce(&text);
         let result = &reduction.case;
