@@ -3,7 +3,7 @@
 use crate::evidence::Evidence;
 use crate::suspect::Suspects;
 use crate::{Report, Standing, TargetReport, Verdict, notes};
-use kerf_case::{Plan, Tolerance};
+use kerf_case::Plan;
 use kerf_model::{C_WRITER, Diagnostic, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 
 /// One target and what it did.
@@ -270,9 +270,10 @@ impl Judge<'_> {
     /// Bytes that the kernel never touched are compared too, but agreeing on those alone says nothing.
     fn is_all_open(&self) -> bool {
         let results = self.reference().into_iter().flat_map(|it| it.buffers.iter().zip(self.plan.job.outputs()));
-        let mut compared = results.zip(&self.plan.outputs).filter_map(|((after, before), output)| {
+        let mut compared = results.zip(&self.evidence.buffers).filter_map(|((after, before), report)| {
             let is_sure = after.certainty.as_ref()?.has_sure_change(&before.bytes, &after.bytes);
-            Some(is_sure || (output.tolerance.is_some_and(|it| it != Tolerance::Ignore) && before.bytes != after.bytes))
+            // A tolerance may have decided all that was open.
+            Some(is_sure || (report.open == 0 && before.bytes != after.bytes))
         });
         !self.evidence.open_bytes.is_empty() && !self.evidence.expect.compared && !compared.any(|is_sure| is_sure)
     }

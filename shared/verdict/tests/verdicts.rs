@@ -169,6 +169,8 @@ fn what_is_open_is_left_out_counted_and_explained() {
     assert!(report.notes[0].starts_with("4 bytes are open and left out: they depend on the order"), "{report:?}");
     check(&plan(&[]), &[open(0..8), ran(A, WRONG)], Verdict::Mismatch, Some("naga or a"));
     check(&plan(&[]), &[open(0..16), ran(A, RIGHT)], Verdict::Inconclusive, None);
+    let one = [doubting(ran("ref", [7, 0, 0, 0]), 0..4, Doubt::AtomicOrder), ran(A, [7, 0, 0, 0])];
+    check(&plan(&["tolerance out 16"]), &one, Verdict::Inconclusive, None);
     check(&plan(&[EXPECT]), &[open(0..16), ran(A, RIGHT)], Verdict::Agree, None);
     check(&plan(&[EXPECT]), &[open(8..12), ran(A, WRONG)], Verdict::Inconclusive, None);
 }
