@@ -1,7 +1,7 @@
 //! Which targets run until the user picks.
 
 use crate::messages::{Surroundings, Wishes};
-use kerf_model::{TargetKind, TargetSpec, default_targets};
+use kerf_model::{Language, TargetKind, TargetSpec, default_targets};
 use kerf_verdict::Selection;
 
 impl Surroundings {
@@ -18,14 +18,26 @@ impl Surroundings {
     pub fn selection(&self, Wishes { language, targets: of_case }: &Wishes) -> Selection {
         let mut targets = of_case.clone();
         if of_case.is_empty() || of_case.iter().any(|target| self.obstacle(target).is_some()) {
-            targets.extend(
-                default_targets(&self.targets, *language).into_iter().filter(|target| !of_case.contains(target)),
-            );
+            let devices: Vec<_> = self.targets.iter().filter(|known| !is_naga(&known.id)).cloned().collect();
+            // Where a Vulkan driver is missing, the first step of its route can still be tried.
+            let is_lost = |target: &TargetSpec| target.kind == TargetKind::Vulkan && self.obstacle(target).is_some();
+            let stand_in = (*language == Language::Wgsl && of_case.iter().any(is_lost)).then(naga_target);
+            let others = default_targets(&devices, *language).into_iter().chain(stand_in);
+            targets.extend(others.filter(|target| !of_case.contains(target)));
         }
         Selection { targets, named: !of_case.is_empty() }
     }
 }
 
 pub fn is_in_page(target: &TargetSpec) -> bool {
-    matches!(target.kind, TargetKind::Ref | TargetKind::Webgpu) && target.runner.is_none()
+    is_naga(target) || matches!(target.kind, TargetKind::Ref | TargetKind::Webgpu) && target.runner.is_none()
+}
+
+/// The way to Vulkan without a driver at its end: naga writes SPIR-V, and nothing runs.
+pub fn naga_target() -> TargetSpec {
+    TargetSpec::new(TargetKind::Vulkan, Some("naga"))
+}
+
+pub fn is_naga(target: &TargetSpec) -> bool {
+    *target == TargetSpec { options: target.options.clone(), ..naga_target() }
 }

@@ -4,11 +4,13 @@
 //! page --+-- checker: the case's reader and naga, as you type
 //!        +-- coordinator: plans, compares, holds the results --+-- ref
 //!                                                              +-- webgpu
-//!                                                              +-- naga, for GLSL
+//!                                                              +-- naga
+//!                                                              +-- the reducer, whose jobs come back this way
 //!                                                              +-- a runner's socket
 //! ```
 //!
 //! The coordinator lives as long as the page. To stop a run, it drops the run's workers and its socket.
+//! Its workers get its compiled wasm, so one that naga has killed is soon replaced.
 #![cfg(target_arch = "wasm32")]
 
 mod choice;

@@ -1,7 +1,9 @@
 //! What the page and its workers say to each other.
 
 use kerf_case::{Case, CaseError, GlslCompiler, Options};
-use kerf_model::{Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
+use kerf_model::{Answer, Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
+use kerf_protocol::worker::Event;
+use kerf_reduce::{Progress, Reduction};
 use kerf_verdict::{Report, Row, RowQuery};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -16,6 +18,7 @@ pub enum Order<'a> {
     },
     RunReference(kerf_model::TargetSpec, Cow<'a, Job>),
     RunWebgpu(Cow<'a, Job>),
+    RunNaga(kerf_model::TargetSpec, Cow<'a, Job>),
     ProbeWebgpu,
     /// Binary SPIR-V, to be edited as text.
     Disassemble(Vec<u8>),
@@ -26,7 +29,12 @@ pub enum Order<'a> {
         source: Source,
         chosen: Option<Vec<TargetSpec>>,
     },
-    /// Comes while `Examine` is under way, and has no answer of its own.
+    Reduce(ReductionOrder),
+    /// The coordinator's part of `Reduce` is to run the jobs. This is the rest.
+    RunReducer(ReductionOrder, Surroundings),
+    /// To the reducer's [`Aside::Job`] of that number. It has no answer of its own.
+    TakeAnswer(u64, Box<Answer>),
+    /// Comes while `Examine` or `Reduce` is under way, and has no answer of its own.
     Stop,
     /// Of the last examination.
     Rows(RowQuery),
@@ -46,8 +54,53 @@ pub enum Work {
         result: Result<Box<Report>, Diagnostic>,
         surroundings: Surroundings,
     },
+    Reduced(ReductionEnd),
     Stopped,
     Rows(Vec<Row>),
+}
+
+/// All that a worker posts.
+#[derive(Serialize, Deserialize)]
+pub enum Post {
+    Event(Event<Work>),
+    Aside(Aside),
+}
+
+/// What a worker says in the middle of a reduction.
+#[derive(Serialize, Deserialize)]
+pub enum Aside {
+    /// With the case, if it has just become smaller.
+    Progress(Progress, Option<Source>),
+    Job {
+        id: u64,
+        target: TargetSpec,
+        job: Box<Job>,
+        fresh: bool,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReductionOrder {
+    pub source: Source,
+    /// As in [`Order::Examine`].
+    pub chosen: Option<Vec<TargetSpec>>,
+    /// Functions that stay as they are.
+    pub keep: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ReductionEnd {
+    /// Its case has come as the last gain.
+    Reduced(Box<Reduction>),
+    /// `a_run_tells_more` if the cause is in the case's verdict, or in its text.
+    Refused { why: String, a_run_tells_more: bool },
+}
+
+impl Work {
+    /// Why a worker gave no proper answer.
+    pub fn cause(self) -> String {
+        if let Self::Outcome(outcome) = self { outcome.message.unwrap_or_default() } else { String::new() }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A web worker that is started when needed, and started again after it dies or hangs.
 
-use crate::messages::{Order, Work};
+use crate::messages::{Aside, Order, Post, Work};
 use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::future::{Either, select};
@@ -24,6 +24,7 @@ struct Running {
     worker: web_sys::Worker,
     /// An error tells how the worker died.
     events: mpsc::UnboundedReceiver<Result<Vec<u8>, String>>,
+    has_worked: bool,
     is_on_gpu: bool,
     _listeners: [EventListener; 2],
 }
@@ -44,20 +45,31 @@ impl WebWorker {
 
     /// `timeout_seconds` is for each stage. A death, a panic or a hang comes back as an outcome.
     pub async fn ask(&self, order: &Order<'_>, timeout_seconds: Option<f64>) -> Work {
-        self.carry_out(order, timeout_seconds, false).await.0
+        self.carry_out(order, timeout_seconds, false, &drop).await.0
+    }
+
+    /// For an order that has no time limit, and of which the worker tells as it goes.
+    pub async fn ask_and_listen(&self, order: &Order<'_>, hear: impl Fn(Aside)) -> Work {
+        self.carry_out(order, None, false, &hear).await.0
     }
 
     pub async fn run(&self, order: &Order<'_>, timeout_seconds: f64, fresh: bool) -> Answer {
-        match self.carry_out(order, Some(timeout_seconds), fresh).await {
+        match self.carry_out(order, Some(timeout_seconds), fresh, &drop).await {
             (Work::Outcome(outcome), fresh) => Answer { outcome: *outcome, fresh },
             _ => unreachable!("a worker answers a job with an outcome"),
         }
     }
 
-    async fn carry_out(&self, order: &Order<'_>, timeout_seconds: Option<f64>, fresh: bool) -> (Work, bool) {
+    async fn carry_out(
+        &self,
+        order: &Order<'_>,
+        timeout_seconds: Option<f64>,
+        fresh: bool,
+        hear: &dyn Fn(Aside),
+    ) -> (Work, bool) {
         let mut idle = self.idle.lock().await;
-        let warm = idle.take().filter(|_| !fresh);
-        let fresh = warm.is_none();
+        let warm = idle.take().filter(|running| !(fresh && running.has_worked));
+        let fresh = !warm.as_ref().is_some_and(|running| running.has_worked);
         let lost = |outcome: Outcome| (Work::Outcome(Box::new(outcome)), fresh);
         let mut progress = Progress::start(Route::new(Language::Wgsl));
         let sent = warm
@@ -78,13 +90,15 @@ impl WebWorker {
             };
             let event = event.unwrap_or_else(|| Err("the worker has gone".into()));
             match event.and_then(|bytes| kerf_protocol::from_bytes(&bytes).map_err(|error| error.to_string())) {
-                Ok(Event::Progress(latest)) => {
+                Ok(Post::Aside(aside)) => hear(aside),
+                Ok(Post::Event(Event::Progress(latest))) => {
                     running.is_on_gpu = latest.stage == Stage::Run && matches!(order, Order::RunWebgpu(_));
                     progress = latest;
                 }
-                Ok(Event::Done { result, spent }) => {
-                    running.is_on_gpu = false;
-                    *idle = Some(running).filter(|_| !spent);
+                Ok(Post::Event(Event::Done { result, spent })) => {
+                    (running.has_worked, running.is_on_gpu) = (true, false);
+                    // The next one starts now, since a reduction may kill one with each candidate.
+                    *idle = if spent { Running::start(&self.script).ok() } else { Some(running) };
                     return (result, fresh);
                 }
                 Err(cause) => return lost(progress.died(cause)),
@@ -96,6 +110,8 @@ impl WebWorker {
 impl Running {
     fn start(script: &str) -> Result<Self, JsValue> {
         let worker = web_sys::Worker::new(script)?;
+        // `worker-loader.ts` sets it, so that the workers of a worker need not compile it again.
+        worker.post_message(&js_sys::Reflect::get(&js_sys::global(), &"compiledWasm".into())?)?;
         let (sender, events) = mpsc::unbounded();
         let errors = sender.clone();
         let on_message = EventListener::new(&worker, "message", move |event| {
@@ -112,7 +128,7 @@ impl Running {
                 let _ = errors.unbounded_send(Err("the worker's script could not be loaded".into()));
             },
         );
-        Ok(Self { worker, events, is_on_gpu: false, _listeners: [on_message, on_error] })
+        Ok(Self { worker, events, has_worked: false, is_on_gpu: false, _listeners: [on_message, on_error] })
     }
 }
 

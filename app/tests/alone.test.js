@@ -22,7 +22,8 @@ test("it works with what is left, and says what is missing", async () => {
   assert.match(result.text, /No WebGPU/);
 
   const named = await kerf.run(caseText("live-bugs/llvmpipe_loop_cap.wgsl"));
-  assert.deepEqual([named.verdict, named.statuses], ["inconclusive", { ref: "ran", "vulkan:lavapipe": "unavailable" }]);
+  assert.equal(named.verdict, "inconclusive");
+  assert.deepEqual(named.statuses, { ref: "ran", "vulkan:lavapipe": "unavailable", "vulkan:naga": "compiled" });
   await kerf.screenshot("alone");
 });
 
@@ -47,6 +48,18 @@ test("a malformed case gets its line and cause, and its text stays text", async 
   assert.equal(result.verdict, "error");
   assert.match(result.text, /line 2\s+there is no directive <img\/src=x>/);
   assert.equal(await kerf.page.locator("main img").count(), 0);
+});
+
+test("both lines of a race are marked, until the text changes", async () => {
+  assert.equal((await kerf.run(caseText("verdicts/undefined.across_workgroups.wgsl"))).verdict, "undefined");
+  const marked = kerf.page.locator(".faulty-line");
+  assert.deepEqual(
+    (await marked.allInnerTexts()).map((line) => line.trim()),
+    ["output[id.x] = input[id.x] + 1u;", "output[8u + id.x] = output[7u - id.x];"],
+  );
+  await kerf.screenshot("race");
+  await kerf.page.getByLabel("Kernel source").press("Space");
+  assert.equal(await marked.count(), 0);
 });
 
 test("a file with a BOM and CRLF reads like the clean one", async () => {

@@ -90,6 +90,19 @@ export class Kerf {
     await this.page.keyboard.insertText(text);
   }
 
+  /** By copying it, since the editor draws only the lines in view. */
+  async text() {
+    const source = this.page.getByLabel("Kernel source");
+    await source.press("Control+a");
+    const text = await source.evaluate((element) => {
+      const clipboardData = new DataTransfer();
+      element.dispatchEvent(new ClipboardEvent("copy", { clipboardData, bubbles: true }));
+      return clipboardData.getData("text/plain");
+    });
+    await source.press("Control+Home");
+    return text;
+  }
+
   async choose(targets) {
     await this.page.locator(".picker:enabled").waitFor();
     for (const chip of await this.page.locator(".chip").all()) {

@@ -5,19 +5,36 @@ import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } 
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
-import { Annotation } from "@codemirror/state";
-import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
+import { Annotation, StateEffect, StateField, type TransactionSpec } from "@codemirror/state";
+import { Decoration, EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { wgsl } from "./wgsl";
 
 export interface Editor {
   /** Replaces the text, and returns it as the editor holds it, with LF line ends. */
   load(text: string): string;
+  /** Like `load`, but all from one that `isFirst` on are undone in one step. */
+  shrink(text: string, isFirst: boolean): string;
   underline(problems: Diagnostic[]): void;
+  /** Tints whole lines, until the text changes. */
+  markLines(lines: Uint32Array): void;
   goToLine(line: number): void;
 }
 
 const loaded = Annotation.define<boolean>();
+
+const marking = StateEffect.define<number[]>();
+const faultyLine = Decoration.line({ class: "faulty-line" });
+const markedLines = StateField.define({
+  create: () => Decoration.none,
+  update(marks, { docChanged, effects, newDoc }) {
+    const lines: number[] | undefined = effects.find((effect) => effect.is(marking))?.value;
+    if (!lines) return docChanged ? Decoration.none : marks;
+    const ranges = lines.filter((line) => line <= newDoc.lines).map((line) => faultyLine.range(newDoc.line(line).from));
+    return Decoration.set(ranges, true);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
 
 export function createEditor(parent: Element, text: string, onEdit: (text: string) => void): Editor {
   const view = new EditorView({
@@ -32,6 +49,7 @@ export function createEditor(parent: Element, text: string, onEdit: (text: strin
       bracketMatching(),
       closeBrackets(),
       indentOnInput(),
+      markedLines,
       wgsl,
       syntaxHighlighting(classHighlighter),
       // Mod-Enter runs the kernel, so it must not also insert a line.
@@ -51,16 +69,23 @@ export function createEditor(parent: Element, text: string, onEdit: (text: strin
     ],
   });
 
+  function replace(insert: string, forHistory: TransactionSpec): string {
+    const changes = { from: 0, to: view.state.doc.length, insert };
+    view.dispatch(
+      { changes, selection: { anchor: 0 }, scrollIntoView: true, annotations: loaded.of(true), filter: false },
+      forHistory,
+    );
+    view.dispatch(setDiagnostics(view.state, []));
+    return view.state.doc.toString();
+  }
+
   return {
-    load(insert) {
-      view.dispatch({
-        changes: { from: 0, to: view.state.doc.length, insert },
-        selection: { anchor: 0 },
-        scrollIntoView: true,
-        annotations: [loaded.of(true), isolateHistory.of("full")],
-      });
-      view.dispatch(setDiagnostics(view.state, []));
-      return view.state.doc.toString();
+    load: (text) => replace(text, { annotations: isolateHistory.of("full") }),
+    // The history always joins a composition to the step before it.
+    shrink: (text, isFirst) =>
+      replace(text, isFirst ? { annotations: isolateHistory.of("before") } : { userEvent: "input.type.compose" }),
+    markLines(lines) {
+      view.dispatch({ effects: marking.of([...new Set(lines)]) });
     },
     underline(problems) {
       view.dispatch(setDiagnostics(view.state, problems));

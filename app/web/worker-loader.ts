@@ -2,7 +2,7 @@
 
 declare function importScripts(url: string): void;
 declare const wasm_bindgen: {
-  (options: { module_or_path: string }): Promise<unknown>;
+  (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   carryOut(order: Uint8Array): Promise<void>;
 };
 
@@ -16,9 +16,27 @@ addEventListener("unhandledrejection", (event) => reportDeath(event, event.reaso
 
 // Trunk gives a worker's files no content hash, so they carry this script's build stamp.
 importScripts(`worker.js${location.search}`);
-const ready = wasm_bindgen({ module_or_path: `worker_bg.wasm${location.search}` });
 
-addEventListener("message", async (event: MessageEvent<Uint8Array>) => {
-  await ready;
-  await wasm_bindgen.carryOut(event.data);
+async function compile(): Promise<WebAssembly.Module> {
+  const response = await fetch(`worker_bg.wasm${location.search}`);
+  const canStream = response.headers.get("Content-Type") === "application/wasm";
+  return canStream ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+}
+
+async function start(inherited?: WebAssembly.Module): Promise<void> {
+  const compiledWasm = inherited ?? (await compile());
+  Object.assign(globalThis, { compiledWasm });
+  await wasm_bindgen({ module_or_path: compiledWasm });
+}
+
+let ready: Promise<void> | undefined;
+
+// The first message is the parent's compiled module, if it has one. The others are orders.
+addEventListener("message", async ({ data }) => {
+  if (ready) {
+    await ready;
+    await wasm_bindgen.carryOut(data);
+  } else {
+    ready = start(data ?? undefined);
+  }
 });

@@ -1,5 +1,5 @@
 // A pointer to a member is a valid argument, but naga 31 panics when
-// it writes SPIR-V for it. This one needs a runner.
+// it writes SPIR-V for it.
 // kerf: targets ref vulkan
 // kerf: buffer result u32 = 0
 @group(0) @binding(0) var<storage, read_write> result: u32;

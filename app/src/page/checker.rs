@@ -21,7 +21,9 @@ pub fn check_as_typed(editor: Editor) -> RwSignal<Option<Wishes>> {
     let (notify, mut edits) = mpsc::unbounded();
     Effect::new(move || {
         editor.source.track();
-        let _ = notify.unbounded_send(());
+        if !editor.is_shrinking.get() {
+            let _ = notify.unbounded_send(());
+        }
     });
     Effect::new(move || {
         editor.loaded.track();

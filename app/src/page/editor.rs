@@ -19,6 +19,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn load(this: &CodeMirror, text: &str) -> String;
     #[wasm_bindgen(method)]
+    fn shrink(this: &CodeMirror, text: &str, is_first: bool) -> String;
+    #[wasm_bindgen(method, js_name = markLines)]
+    fn mark_lines(this: &CodeMirror, lines: &[u32]);
+    #[wasm_bindgen(method)]
     fn underline(this: &CodeMirror, problems: JsValue);
     #[wasm_bindgen(method, js_name = goToLine)]
     fn go_to_line(this: &CodeMirror, line: usize);
@@ -39,10 +43,14 @@ pub struct Editor {
     pub source: RwSignal<Source>,
     /// Fires when the text is replaced as a whole.
     pub loaded: Trigger,
+    /// Fires when the user changes the text or its language.
+    pub edited: Trigger,
+    /// Whether a reduction keeps replacing the text, so that to check it would only take its time.
+    pub is_shrinking: RwSignal<bool>,
     /// What is underlined, each with the name of whoever found it.
-    problems: RwSignal<Vec<(&'static str, Diagnostic, Option<usize>)>>,
+    problems: RwSignal<Vec<(&'static str, Diagnostic, Vec<usize>)>>,
     /// A trouble with opening or saving.
-    trouble: RwSignal<Option<String>>,
+    pub trouble: RwSignal<Option<String>>,
     view: StoredValue<Option<CodeMirror>, LocalStorage>,
 }
 
@@ -51,6 +59,8 @@ impl Editor {
         Self {
             source: RwSignal::new(source),
             loaded: Trigger::new(),
+            edited: Trigger::new(),
+            is_shrinking: RwSignal::new(false),
             problems: RwSignal::default(),
             trouble: RwSignal::default(),
             view: StoredValue::new_local(None),
@@ -69,8 +79,16 @@ impl Editor {
         self.loaded.notify();
     }
 
+    /// Shows a reduction's gain. All from one that `is_first` on are undone in one step.
+    pub fn shrink(self, Source { text, extension }: Source, is_first: bool) {
+        let text = self.with_view(|view| view.shrink(&text, is_first)).unwrap_or_default();
+        self.source.set(Source { text, extension });
+        self.problems.set(Vec::new());
+    }
+
     pub fn edit(self, change: impl FnOnce(&mut Source)) {
         self.source.update(change);
+        self.edited.notify();
         let unsaved = "This browser cannot save the text, so a reload would lose it.";
         self.trouble.set((!storage::save_work(&self.source.read_untracked())).then(|| unsaved.into()));
     }
@@ -123,6 +141,11 @@ impl Editor {
         self.with_view(|view| view.go_to_line(line));
     }
 
+    /// Tints the lines at which a run found the kernel at fault, until the text changes.
+    pub fn mark_lines(self, lines: &[u32]) {
+        self.with_view(|view| view.mark_lines(lines));
+    }
+
     /// `found` must be about the present text.
     pub fn show_problems(self, found: Vec<(&'static str, Diagnostic)>) {
         let text = &self.source.read_untracked().text;
@@ -134,8 +157,7 @@ impl Editor {
         let problems =
             serde_wasm_bindgen::to_value(&problems.collect::<Vec<_>>()).expect_throw("problems are plain data");
         self.with_view(|view| view.underline(problems));
-        let with_line =
-            |(source, found): (_, Diagnostic)| (source, found.clone(), found.span.map(|span| span.line(text)));
+        let with_line = |(source, found): (_, Diagnostic)| (source, found.clone(), lines_of(&found, text));
         self.problems.set(found.into_iter().map(with_line).collect());
     }
 }
@@ -152,7 +174,7 @@ pub fn EditorView(editor: Editor) -> impl IntoView {
         )));
     });
     let problems = move || {
-        let problem = move |(source, diagnostic, line)| view! { <DiagnosticItem editor source diagnostic line /> };
+        let problem = move |(source, diagnostic, lines)| view! { <DiagnosticItem editor source diagnostic lines /> };
         editor.problems.get().into_iter().map(problem).collect_view()
     };
     view! {
@@ -162,20 +184,26 @@ pub fn EditorView(editor: Editor) -> impl IntoView {
     }
 }
 
+/// Its own line, and that of the other place if it has one.
+pub fn lines_of(diagnostic: &Diagnostic, text: &str) -> Vec<usize> {
+    let mut lines: Vec<usize> = diagnostic.span.iter().chain(&diagnostic.other).map(|span| span.line(text)).collect();
+    lines.dedup();
+    lines
+}
+
 #[component]
 pub fn DiagnosticItem(
     editor: Editor,
     source: &'static str,
     diagnostic: Diagnostic,
-    line: Option<usize>,
+    lines: Vec<usize>,
 ) -> impl IntoView {
     let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
-    let link = line
-        .map(|line| view! { <button class="link" on:click=move |_| editor.go_to_line(line)>"line " {line}</button> });
+    let link = |line| view! { <button class="link" on:click=move |_| editor.go_to_line(line)>"line " {line}</button> };
     view! {
         <li>
             <span class=severity>{severity}</span>
-            {link}
+            {lines.into_iter().map(link).collect_view()}
             <span class="message">{super::results::with_code(&diagnostic.message)}</span>
             <span class="quiet">{source}</span>
         </li>

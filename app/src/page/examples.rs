@@ -18,7 +18,7 @@ macro_rules! example {
     };
 }
 
-pub const ALL: [Example; 11] = [
+pub const ALL: [Example; 12] = [
     example!("All agree: a histogram", "histogram.wgsl"),
     example!("No directives: particles", "particles.wgsl"),
     example!("A browser's bug: a stale variable", "stale_variable.wgsl"),
@@ -30,4 +30,5 @@ pub const ALL: [Example; 11] = [
     example!("Textures: an edge filter", "edges.wgsl"),
     example!("GLSL: a prefix sum", "prefix_sum.comp"),
     example!("Amber: two pipelines", "two_pipelines.amber"),
+    example!("To reduce: a ray marcher that crashes naga", "ray_marcher.wgsl"),
 ];

@@ -5,6 +5,9 @@ mod editor;
 mod examples;
 mod header;
 mod picker;
+mod plot;
+mod reduction;
+mod reduction_view;
 mod results;
 mod runs;
 mod storage;
@@ -13,6 +16,7 @@ mod values;
 use crate::messages::Source;
 use editor::Editor;
 use leptos::prelude::*;
+use reduction::Reducer;
 use runs::Runs;
 use wasm_bindgen::prelude::*;
 
@@ -29,14 +33,19 @@ pub fn mount() {
 
 #[component]
 fn Page() -> impl IntoView {
-    let editor = Editor::new(
-        storage::saved_work().unwrap_or_else(|| Source { text: examples::ALL[0].text.into(), ..Source::default() }),
-    );
+    let storage::Reductions { originals, best, is_open } = storage::saved_reductions();
+    let (original, best) = originals.into_iter().next().zip(best).filter(|_| is_open).unzip();
+    let example = || Source { text: examples::ALL[0].text.into(), ..Source::default() };
+    let editor = Editor::new(best.or_else(storage::saved_work).unwrap_or_else(example));
     editor.take_dropped_files();
     let runs = Runs::new(storage::runner_address());
     let wishes = checker::check_as_typed(editor);
     let choice = picker::Choice::new(editor, wishes);
-    let run = Callback::new(move |()| runs.start(editor.source.get_untracked(), choice.chosen.get_untracked()));
+    let reducer = Reducer::new(editor, runs, choice, original);
+    let run = Callback::new(move |()| {
+        reducer.make_way();
+        runs.start(editor.source.get_untracked(), choice.chosen.get_untracked());
+    });
 
     window_event_listener(leptos::ev::keydown, move |event| {
         if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
@@ -48,13 +57,14 @@ fn Page() -> impl IntoView {
     window_event_listener(leptos::ev::hashchange, move |_| runs.connect(storage::runner_address()));
 
     view! {
-        <header::Header editor runs run />
+        <header::Header editor runs reducer run />
         <main>
             <section class="source" aria-label="Kernel">
                 <editor::EditorView editor />
             </section>
             <section class="results" aria-label="Results">
                 <picker::Picker choice surroundings=runs.surroundings />
+                <reduction_view::ReductionView reducer />
                 <results::Results editor runs />
             </section>
         </main>

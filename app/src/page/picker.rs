@@ -1,8 +1,9 @@
 //! The target picker, and word of what is missing.
 
 use super::editor::Editor;
+use crate::choice::is_naga;
 use crate::messages::{Surroundings, Wishes};
-use kerf_model::{TargetInfo, TargetKind, TargetSpec};
+use kerf_model::{Language, TargetInfo, TargetKind, TargetSpec};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ pub fn Picker(choice: Choice, surroundings: RwSignal<Option<Surroundings>>) -> i
         let is_usual = |known: &&TargetInfo| {
             known.id.options.toolchain.is_none() && (known.available || known.id.kind == TargetKind::Webgpu)
         };
-        let listed = here.targets.iter().filter(is_usual).filter(|known| known.id.kind.reads(language));
+        let reads = |id: &TargetSpec| id.kind.reads(language) && (language == Language::Wgsl || !is_naga(id));
+        let listed = here.targets.iter().filter(is_usual).filter(|known| reads(&known.id));
         let mut offered: Vec<TargetSpec> = listed.map(|known| known.id.clone()).collect();
         for named in of_case.into_iter().chain(choice.added.get()) {
             if !offered.contains(&named) {

@@ -1,10 +1,10 @@
 //! The verdict, and what each target did.
 
-use super::editor::{DiagnosticItem, Editor};
+use super::editor::{DiagnosticItem, Editor, lines_of};
 use super::runs::{RunState, Runs};
 use super::values::Values;
 use crate::messages::Source;
-use kerf_model::{Compiler, Diagnostic, Status};
+use kerf_model::{Compiler, Diagnostic, Severity, Status};
 use kerf_verdict::{Repeats, Report, Standing, TargetReport};
 use leptos::prelude::*;
 
@@ -12,9 +12,20 @@ use leptos::prelude::*;
 pub fn Results(editor: Editor, runs: Runs) -> impl IntoView {
     let is_stale =
         move || matches!(&*runs.state.read(), RunState::Finished { source, .. } if *source != *editor.source.read());
+    Effect::new(move || {
+        let lines = match &*runs.state.read() {
+            RunState::Finished { source, result: Ok(report) } if *source == *editor.source.read() => {
+                let faults = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+                faults.flat_map(|fault| lines_of(fault, &source.text)).map(|line| line as u32).collect()
+            }
+            _ => Vec::new(),
+        };
+        editor.mark_lines(&lines);
+    });
     let content = move || match runs.state.get() {
         RunState::Idle => waiting("idle", "Run the kernel to see whether the targets agree."),
         RunState::Running => waiting("running", "Running…"),
+        RunState::Reducing => ().into_any(),
         RunState::Stopped => waiting("idle", "Stopped."),
         RunState::Finished { source: Source { text, .. }, result: Ok(report) } => {
             view! { <ReportView editor runs report=*report text /> }.into_any()
@@ -41,8 +52,8 @@ fn waiting(state: &'static str, text: &'static str) -> AnyView {
 
 fn diagnostics(editor: Editor, list: Vec<Diagnostic>, text: &str) -> impl IntoView + use<> {
     let item = |diagnostic: Diagnostic| {
-        let line = diagnostic.span.map(|span| span.line(text));
-        view! { <DiagnosticItem editor source="" diagnostic line /> }
+        let lines = lines_of(&diagnostic, text);
+        view! { <DiagnosticItem editor source="" diagnostic lines /> }
     };
     view! { <ul class="diagnostics">{list.into_iter().map(item).collect_view()}</ul> }
 }

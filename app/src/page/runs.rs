@@ -1,9 +1,10 @@
 //! The page's hold on the coordinator: starting a run, stopping it, and what came of it.
 
 use super::worker_script;
-use crate::messages::{Order, RunnerAddress, Source, Surroundings, Work};
+use crate::messages::{Aside, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Work};
 use crate::web_worker::WebWorker;
 use kerf_model::{Diagnostic, TargetSpec};
+use kerf_reduce::Progress;
 use kerf_verdict::{Report, Row, RowQuery};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -13,6 +14,8 @@ use std::rc::Rc;
 pub enum RunState {
     Idle,
     Running,
+    /// The coordinator is busy with a reduction, which has its own view.
+    Reducing,
     Stopped,
     /// `source` is what was run.
     Finished {
@@ -50,7 +53,7 @@ impl Runs {
         spawn_local(async move {
             self.surroundings.set(Some(match self.ask(Order::Survey(address)).await {
                 Work::Surroundings(surroundings) => surroundings,
-                failure => Surroundings { targets: Vec::new(), runner: Err(cause(failure)) },
+                failure => Surroundings { targets: Vec::new(), runner: Err(failure.cause()) },
             }));
         });
     }
@@ -65,30 +68,72 @@ impl Runs {
         self.coordinator.get_value().ask(&order, None).await
     }
 
-    pub fn start(self, source: Source, chosen: Option<Vec<TargetSpec>>) {
+    /// Stops what is under way, and gives the coordinator an order. Once that is no longer wanted, nothing
+    /// more is heard of it.
+    fn replace_work(
+        self,
+        state: RunState,
+        order: Order<'static>,
+        hear: impl Fn(Aside) + 'static,
+        finish: impl FnOnce(Work) + 'static,
+    ) {
         self.stop();
-        self.state.set(RunState::Running);
+        self.state.set(state);
         let turn = self.turn.get_value();
+        let is_wanted = move || self.turn.get_value() == turn;
         spawn_local(async move {
             // A stop reaches only the run under way, so this one queues up when the coordinator is free.
-            self.coordinator.get_value().wait_until_idle().await;
-            if self.turn.get_value() != turn {
+            let coordinator = self.coordinator.get_value();
+            coordinator.wait_until_idle().await;
+            if !is_wanted() {
                 return;
             }
-            let result = match self.ask(Order::Examine { source: source.clone(), chosen }).await {
-                Work::Stopped => return,
-                Work::Examined { result, surroundings } => {
-                    self.surroundings.set(Some(surroundings));
-                    result
-                }
-                failure => {
-                    self.connect(self.address.get_value());
-                    Err(Diagnostic::error(format!("kerf itself failed: {}", cause(failure))))
-                }
-            };
-            if self.turn.get_value() == turn {
-                self.state.set(RunState::Finished { source, result });
+            let work = coordinator
+                .ask_and_listen(&order, |aside| {
+                    if is_wanted() {
+                        hear(aside)
+                    }
+                })
+                .await;
+            match &work {
+                Work::Examined { surroundings, .. } => self.surroundings.set(Some(surroundings.clone())),
+                Work::Outcome(_) => self.connect(self.address.get_value()),
+                _ => {}
             }
+            if is_wanted() {
+                finish(work);
+            }
+        });
+    }
+
+    pub fn start(self, source: Source, chosen: Option<Vec<TargetSpec>>) {
+        let order = Order::Examine { source: source.clone(), chosen };
+        self.replace_work(RunState::Running, order, drop, move |work| {
+            let result = match work {
+                Work::Examined { result, .. } => result,
+                failure => Err(Diagnostic::error(own_fault(failure))),
+            };
+            self.state.set(RunState::Finished { source, result });
+        });
+    }
+
+    pub fn reduce(
+        self,
+        order: ReductionOrder,
+        advance: impl Fn(Progress, Option<Source>) + 'static,
+        finish: impl FnOnce(ReductionEnd) + 'static,
+    ) {
+        let hear = move |aside| {
+            if let Aside::Progress(progress, gain) = aside {
+                advance(progress, gain);
+            }
+        };
+        self.replace_work(RunState::Reducing, Order::Reduce(order), hear, move |work| {
+            self.state.set(RunState::Idle);
+            finish(match work {
+                Work::Reduced(end) => end,
+                failure => ReductionEnd::Refused { why: own_fault(failure), a_run_tells_more: false },
+            });
         });
     }
 
@@ -98,6 +143,6 @@ impl Runs {
     }
 }
 
-fn cause(failure: Work) -> String {
-    if let Work::Outcome(outcome) = failure { outcome.message.unwrap_or_default() } else { String::new() }
+fn own_fault(failure: Work) -> String {
+    format!("kerf itself failed: {}", failure.cause())
 }

@@ -3,11 +3,25 @@
 use crate::messages::{RunnerAddress, Source};
 use gloo::storage::{LocalStorage, SessionStorage, Storage};
 use leptos::prelude::window;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
 /// A later format gets a key of its own, so that this release never overwrites what it cannot read.
 const WORK_KEY: &str = "kerf.work.v1";
+const REDUCTIONS_KEY: &str = "kerf.reductions.v1";
 const TOKEN_KEY: &str = "kerf.token";
+const MOST_ORIGINALS: usize = 8;
+
+/// Kept apart from the user's last edit, which a reduction never overwrites.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reductions {
+    /// What each started from, the latest first.
+    pub originals: Vec<Source>,
+    /// The smallest case of the latest.
+    pub best: Option<Source>,
+    /// Whether the editor has that case, so that a reload opens it.
+    pub is_open: bool,
+}
 
 /// gloo panics where the user has turned storage off.
 fn is_allowed() -> bool {
@@ -22,6 +36,32 @@ pub fn saved_work() -> Option<Source> {
 /// Whether it could be saved.
 pub fn save_work(source: &Source) -> bool {
     is_allowed() && LocalStorage::set(WORK_KEY, source).is_ok()
+}
+
+pub fn saved_reductions() -> Reductions {
+    is_allowed().then(|| LocalStorage::get(REDUCTIONS_KEY).ok()).flatten().unwrap_or_default()
+}
+
+/// Whether it could be saved. Where room is short, the oldest originals give way.
+pub fn save_reduction(original: &Source, best: &Source) -> bool {
+    let earlier = saved_reductions().originals.into_iter().filter(|earlier| earlier != original);
+    let originals = [original.clone()].into_iter().chain(earlier).take(MOST_ORIGINALS).collect();
+    let mut reductions = Reductions { originals, best: Some(best.clone()), is_open: true };
+    while is_allowed() && !reductions.originals.is_empty() {
+        if LocalStorage::set(REDUCTIONS_KEY, &reductions).is_ok() {
+            return true;
+        }
+        reductions.originals.pop();
+    }
+    false
+}
+
+/// From now on a reload opens the user's last edit again.
+pub fn close_reduction() {
+    let reductions = saved_reductions();
+    if reductions.is_open {
+        let _ = LocalStorage::set(REDUCTIONS_KEY, Reductions { is_open: false, ..reductions });
+    }
 }
 
 /// The runner that serves this page, if the page has been given its token. The token is taken out

@@ -1,13 +1,14 @@
 //! Plans a case, has its targets run it, and keeps the results for the page to leaf through.
 
 use super::runner::Runner;
-use super::{glsl, scope};
-use crate::choice::is_in_page;
-use crate::messages::{Order, RunnerAddress, Source, Surroundings, Wishes, Work};
+use super::{glsl, relay, scope};
+use crate::choice::{is_in_page, naga_target};
+use crate::messages::{Order, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
 use futures::future::{AbortHandle, abortable};
 use kerf_case::{NoFiles, Plan};
 use kerf_model::{Answer, Job, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
+use kerf_translate::NAGA;
 use kerf_verdict::{Bench, Examination, Row, RowQuery, Selection};
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
@@ -18,7 +19,8 @@ const NO_RUNNER: &str = "start `kerf serve` and open the address that it prints,
 pub struct Coordinator {
     reference: WebWorker,
     webgpu: WebWorker,
-    glsl: WebWorker,
+    naga: WebWorker,
+    reducer: WebWorker,
     webgpu_info: OnceCell<TargetInfo>,
     address: RefCell<Option<RunnerAddress>>,
     runner: RefCell<Result<Rc<Runner>, String>>,
@@ -31,7 +33,8 @@ pub fn get() -> Rc<Coordinator> {
         static COORDINATOR: Rc<Coordinator> = Rc::new(Coordinator {
             reference: WebWorker::new(scope().location().href()),
             webgpu: WebWorker::new(scope().location().href()),
-            glsl: WebWorker::new(scope().location().href()),
+            naga: WebWorker::new(scope().location().href()),
+            reducer: WebWorker::new(scope().location().href()),
             webgpu_info: OnceCell::new(),
             address: RefCell::new(None),
             runner: RefCell::new(Err(NO_RUNNER.into())),
@@ -48,10 +51,7 @@ impl Coordinator {
         let (probed, ()) = futures::future::join(self.webgpu.ask(&Order::ProbeWebgpu, Some(0.0)), self.connect()).await;
         self.webgpu_info.get_or_init(|| match probed {
             Work::Webgpu(info) => info,
-            failure => {
-                let detail = if let Work::Outcome(outcome) = failure { outcome.message } else { None };
-                TargetInfo::new(TargetSpec::new(TargetKind::Webgpu, None), Err(detail.unwrap_or_default()))
-            }
+            failure => TargetInfo::new(TargetSpec::new(TargetKind::Webgpu, None), Err(failure.cause())),
         });
         self.surroundings()
     }
@@ -68,18 +68,39 @@ impl Coordinator {
     fn surroundings(&self) -> Surroundings {
         let id = TargetSpec::new(TargetKind::Ref, None);
         let reference = TargetInfo::new(id, Ok("kerf's reference interpreter".into()));
+        let detail = format!("{NAGA} in this page: it writes SPIR-V, and nothing runs");
+        let naga = TargetInfo { compile_only: true, ..TargetInfo::new(naga_target(), Ok(detail)) };
         let runner = self.runner.borrow();
         let remote = runner.iter().flat_map(|runner| &runner.targets).filter(|target| !is_in_page(&target.id));
         Surroundings {
-            targets: [&reference].into_iter().chain(self.webgpu_info.get()).chain(remote).cloned().collect(),
+            targets: [&reference]
+                .into_iter()
+                .chain(self.webgpu_info.get())
+                .chain(remote)
+                .chain([&naga])
+                .cloned()
+                .collect(),
             runner: runner.as_ref().map(|runner| runner.name.clone()).map_err(Clone::clone),
         }
     }
 
     pub async fn examine(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
-        let (examined, handle) = abortable(self.examine_to_end(source, chosen));
+        self.until_stopped(self.examine_to_end(source, chosen)).await
+    }
+
+    pub async fn reduce(&self, order: ReductionOrder) -> Work {
+        let reduction = async {
+            self.last.take();
+            self.connect().await;
+            relay::serve(&self.reducer, &Order::RunReducer(order, self.surroundings()), self).await
+        };
+        self.until_stopped(reduction).await
+    }
+
+    async fn until_stopped(&self, work: impl Future<Output = Work>) -> Work {
+        let (work, handle) = abortable(work);
         self.current.replace(Some(handle));
-        if let Ok(work) = examined.await {
+        if let Ok(work) = work.await {
             return work;
         }
         let runner = self.runner.borrow().clone();
@@ -100,7 +121,7 @@ impl Coordinator {
             Some(targets) => Selection { targets, named: true },
             None => self.surroundings().selection(&Wishes::of(plan)),
         };
-        let result = match glsl::read(source, &self.glsl).await.and_then(|case| case.plan(&NoFiles)) {
+        let result = match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
             Ok(plan) => {
                 let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
                 let report = Box::new(examination.report.clone());
@@ -128,7 +149,8 @@ impl Bench for Coordinator {
         if is_in_page(target) {
             let (worker, order) = match target.kind {
                 TargetKind::Ref => (&self.reference, Order::RunReference(target.clone(), Cow::Borrowed(job))),
-                _ => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),
+                TargetKind::Webgpu => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),
+                _ => (&self.naga, Order::RunNaga(target.clone(), Cow::Borrowed(job))),
             };
             let answer = worker.run(&order, job.timeout_seconds, fresh).await;
             // To confirm a hang would leave a second endless kernel on the GPU for good.

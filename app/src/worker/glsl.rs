@@ -58,10 +58,7 @@ pub async fn read(source: &Source, compiler: &WebWorker) -> Result<Case, CaseErr
         let order = Order::CompileGlsl { source: shader.0.clone(), spirv_minor_version: shader.1 };
         let compiled = match compiler.ask(&order, Some(timeout_seconds)).await {
             Work::Glsl(compiled) => from_naga(compiled),
-            failure => {
-                let cause = if let Work::Outcome(outcome) = failure { outcome.message } else { None };
-                Err(GlslError::Unavailable(format!("{NAGA} failed on this GLSL: {}", cause.unwrap_or_default())))
-            }
+            failure => Err(GlslError::Unavailable(format!("{NAGA} failed on this GLSL: {}", failure.cause()))),
         };
         fetched.done.insert(shader, compiled);
     }

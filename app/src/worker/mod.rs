@@ -3,10 +3,13 @@
 mod check;
 mod coordinator;
 mod glsl;
+mod naga;
+mod reducer;
+mod relay;
 mod runner;
 mod webgpu;
 
-use crate::messages::{Order, Work};
+use crate::messages::{Order, Post, Work};
 use crate::web_worker::transferable;
 use kerf_model::{Language, Route, Stage};
 use kerf_protocol::worker::{Event, Progress};
@@ -21,15 +24,19 @@ fn scope() -> web_sys::DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
-fn send(event: &Event<Work>) {
-    let (message, transfer) = transferable(event);
+fn send(event: Event<Work>) {
+    post(&Post::Event(event));
+}
+
+fn post(message: &Post) {
+    let (message, transfer) = transferable(message);
     scope().post_message_with_transfer(&message, &transfer).expect_throw("bytes can be posted");
 }
 
 fn report_progress(stage: Stage, route: Route) {
     let progress = Progress { stage, route };
     PROGRESS.set(progress.clone());
-    send(&Event::Progress(progress));
+    send(Event::Progress(progress));
 }
 
 /// A panic leaves a wasm instance unusable, so the worker reports it and asks to be replaced.
@@ -38,7 +45,7 @@ pub fn report_panics() {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let outcome =
             PROGRESS.with_borrow(Progress::clone).panicked(&place, panic.payload_as_str().unwrap_or_default());
-        send(&Event::Done { result: Work::Outcome(Box::new(outcome)), spent: true });
+        send(Event::Done { result: Work::Outcome(Box::new(outcome)), spent: true });
     }));
 }
 
@@ -47,7 +54,10 @@ pub fn report_panics() {
 pub async fn carry_out(bytes: Vec<u8>) {
     let order = kerf_protocol::from_bytes(&bytes).expect("the page and its workers are of one build");
     drop(bytes);
-    if matches!(order, Order::Survey(_) | Order::Examine { .. } | Order::Rows(_)) {
+    if matches!(
+        order,
+        Order::Survey(_) | Order::Examine { .. } | Order::Rows(_) | Order::Reduce(_) | Order::RunReducer(..)
+    ) {
         report_progress(Stage::Kerf, Route::new(Language::Wgsl));
     }
     let result = match order {
@@ -59,14 +69,18 @@ pub async fn carry_out(bytes: Vec<u8>) {
             Work::Outcome(Box::new(kerf_reference::run_with(&job, &kerf_reference::Settings::for_target(&target))))
         }
         Order::RunWebgpu(job) => Work::Outcome(Box::new(webgpu::run(&job).await)),
+        Order::RunNaga(target, job) => Work::Outcome(Box::new(naga::compile(&target, &job))),
         Order::Disassemble(binary) => {
             Work::Disassembled(kerf_spirv::disassemble(&binary).map_err(|error| error.to_string()))
         }
         Order::ProbeWebgpu => Work::Webgpu(webgpu::probe().await),
         Order::Survey(runner) => Work::Surroundings(coordinator::get().survey(runner).await),
         Order::Examine { source, chosen } => coordinator::get().examine(&source, chosen).await,
+        Order::Reduce(order) => coordinator::get().reduce(order).await,
+        Order::RunReducer(order, surroundings) => Work::Reduced(reducer::run(order, &surroundings).await),
+        Order::TakeAnswer(id, answer) => return reducer::take_answer(id, *answer),
         Order::Stop => return coordinator::get().stop(),
         Order::Rows(query) => Work::Rows(coordinator::get().rows(query)),
     };
-    send(&Event::Done { result, spent: webgpu::is_lost() });
+    send(Event::Done { result, spent: webgpu::is_lost() });
 }
