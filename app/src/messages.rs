@@ -3,7 +3,7 @@
 use kerf_case::{Case, CaseError, GlslCompiler, Options};
 use kerf_model::{Answer, Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
 use kerf_protocol::worker::Event;
-use kerf_reduce::{Progress, Reduction};
+use kerf_reduce::{Options as ReducerOptions, Progress};
 use kerf_verdict::{Report, Row, RowQuery};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -19,6 +19,8 @@ pub enum Order<'a> {
     RunReference(kerf_model::TargetSpec, Cow<'a, Job>),
     RunWebgpu(Cow<'a, Job>),
     RunNaga(kerf_model::TargetSpec, Cow<'a, Job>),
+    /// The first pass of a job for Vulkan.
+    TranslateToWgsl(Cow<'a, Job>),
     ProbeWebgpu,
     /// Binary SPIR-V, to be edited as text.
     Disassemble(Vec<u8>),
@@ -45,6 +47,8 @@ pub enum Work {
     Case(CaseCheck),
     Naga(Option<Diagnostic>),
     Glsl(Result<Vec<u8>, Diagnostic>),
+    /// With the name of its entry point.
+    Wgsl(Result<(String, String), String>),
     /// Also the answer to any order on which the worker panicked.
     Outcome(Box<Outcome>),
     Webgpu(TargetInfo),
@@ -84,14 +88,23 @@ pub struct ReductionOrder {
     pub source: Source,
     /// As in [`Order::Examine`].
     pub chosen: Option<Vec<TargetSpec>>,
-    /// Functions that stay as they are.
-    pub keep: Vec<String>,
+    pub options: ReducerOptions,
+}
+
+/// The result of a reduction, in one language.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reduced {
+    pub source: Source,
+    pub language: Language,
+    pub tokens: usize,
+    pub report: Option<Report>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum ReductionEnd {
-    /// Its case has come as the last gain.
-    Reduced(Box<Reduction>),
+    /// In the case's own language, and then as WGSL if the finding survives that.
+    Reduced(Vec<Reduced>),
     /// `a_run_tells_more` if the cause is in the case's verdict, or in its text.
     Refused { why: String, a_run_tells_more: bool },
 }

@@ -1,10 +1,11 @@
 // Reduction in the page, with and without a runner.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
-import { caseText, Kerf, launch, serve } from "./support.js";
+import { caseText, KERF, Kerf, launch, serve } from "./support.js";
 
 const MARCHER = readFileSync("public/examples/ray_marcher.wgsl", "utf8");
 let server, browser, kerf;
@@ -94,6 +95,31 @@ test("a driver's bug is reduced through a runner", async (t) => {
   const result = await reduce(t);
   assert.deepEqual([result.verdict, result.statuses], ["mismatch", { ref: "ran", "vulkan:lavapipe": "ran" }]);
   assert.ok(countTokens(result.reduced) <= 80, result.reduced);
+
+  await button("Loosen").click();
+  const looser = await ending(t);
+  assert.equal(looser.verdict, "mismatch");
+  assert.ok(countTokens(looser.reduced) <= countTokens(result.reduced), looser.reduced);
+});
+
+test("a SPIR-V module is reduced, and offered as WGSL too", async (t) => {
+  kerf = await Kerf.open(browser, server.address);
+  if (await lacks(t, "vulkan:lavapipe", "lavapipe 22.3")) return;
+  const directives = caseText("haystacks/loopcap.wgsl").match(/^\/\/ kerf:.*\n/gm);
+  const module = execFileSync(KERF, ["emit", "cases/haystacks/loopcap.wgsl", "--to", "spvasm"]);
+  await kerf.load(directives.join("").replaceAll("//", ";") + module, "loopcap.spvasm");
+  const result = await reduce(t);
+  await kerf.screenshot("reduced-spirv");
+  assert.deepEqual([result.state, result.verdict], ["done", "mismatch"]);
+  assert.ok(result.reduced.match(/\bOp[A-Z]/g).length <= 55, result.reduced);
+  assert.match(result.reduced, /OpLoopMerge/);
+
+  await button("As WGSL").click();
+  const wgsl = await ending(t);
+  assert.deepEqual([wgsl.verdict, wgsl.suspect.includes("lavapipe")], ["mismatch", true]);
+  assert.match(wgsl.reduced, /@compute/);
+  await button("As SPIR-V").click();
+  assert.equal(await kerf.text(), result.reduced);
 });
 
 test("a stop keeps the best so far, also across a reload, and it can go on or be undone", async (t) => {

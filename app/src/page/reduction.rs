@@ -5,9 +5,9 @@ use super::picker::Choice;
 use super::plot::Point;
 use super::runs::{RunState, Runs};
 use super::storage;
-use crate::messages::{ReductionEnd, ReductionOrder, Source};
+use crate::messages::{Reduced, ReductionEnd, ReductionOrder, Source};
 use gloo::timers::callback::Interval;
-use kerf_reduce::{Progress, Reduction};
+use kerf_reduce::{Options, Progress};
 use kerf_verdict::{Report, Verdict};
 use leptos::prelude::*;
 
@@ -19,9 +19,8 @@ pub enum Phase {
     Stopped,
     /// The page was opened with what an earlier visit had reached.
     Reopened,
-    Done {
-        notes: Vec<String>,
-    },
+    /// With an index into [`Reducer::results`].
+    Done(usize),
     Refused(String),
 }
 
@@ -44,6 +43,7 @@ pub struct Reducer {
     pub original: RwSignal<Option<Source>>,
     /// The names of the functions to keep, as typed.
     pub keep: RwSignal<String>,
+    pub results: StoredValue<Vec<Reduced>>,
     /// The last gain. To reduce that again is to go on.
     best: StoredValue<Option<Source>>,
     clock: StoredValue<Option<Interval>, LocalStorage>,
@@ -61,6 +61,7 @@ impl Reducer {
             best: StoredValue::new(original.is_some().then(|| editor.source.get_untracked())),
             original: RwSignal::new(original),
             keep: RwSignal::default(),
+            results: StoredValue::default(),
             clock: StoredValue::new_local(None),
             editor,
             runs,
@@ -85,9 +86,23 @@ impl Reducer {
         self.phase.set(Some(phase));
     }
 
+    /// Whether the editor has the last gain, and no edit of the user's.
+    pub fn is_unedited(self) -> bool {
+        let source = self.editor.source.read();
+        self.best.read_value().as_ref() == Some(&*source)
+    }
+
     pub fn start(self) {
+        self.start_with(Options::default());
+    }
+
+    pub fn start_loosely(self) {
+        self.start_with(Options { is_loose: true, ..Options::default() });
+    }
+
+    fn start_with(self, options: Options) {
         let source = self.editor.source.get_untracked();
-        if self.best.read_value().as_ref() != Some(&source) {
+        if !untrack(|| self.is_unedited()) {
             self.best.set_value(None);
             self.original.set(None);
             self.figures.set(Figures::default());
@@ -110,7 +125,8 @@ impl Reducer {
         };
         let names = self.keep.get_untracked().replace(',', " ");
         let keep = names.split_whitespace().map(Into::into).collect();
-        let order = ReductionOrder { source, chosen: self.choice.chosen.get_untracked(), keep };
+        let order =
+            ReductionOrder { source, chosen: self.choice.chosen.get_untracked(), options: Options { keep, ..options } };
         self.runs.reduce(order, advance, move |end| self.finish(end));
     }
 
@@ -130,28 +146,34 @@ impl Reducer {
         self.best.set_value(Some(self.editor.source.get_untracked()));
     }
 
-    /// An ordinary run follows, for the values side by side and for lines as the editor counts them.
     fn finish(self, end: ReductionEnd) {
-        let source = self.editor.source.get_untracked();
         match end {
-            ReductionEnd::Reduced(reduction) => {
-                let Reduction { notes, report, .. } = *reduction;
-                self.enter(Phase::Done { notes });
-                match report.filter(|report| report.verdict == Verdict::Timeout) {
-                    // A hang has no values, and would take its whole time again.
-                    Some(report) => {
-                        let report = Report { buffers: Vec::new(), diagnostics: Vec::new(), ..report };
-                        self.runs.state.set(RunState::Finished { source, result: Ok(Box::new(report)) });
-                    }
-                    None => self.runs.start(source, None),
-                }
+            ReductionEnd::Reduced(results) => {
+                self.results.set_value(results);
+                self.present(0);
             }
             ReductionEnd::Refused { why, a_run_tells_more } => {
                 self.enter(Phase::Refused(why));
                 if a_run_tells_more {
-                    self.runs.start(source, self.choice.chosen.get_untracked());
+                    self.runs.start(self.editor.source.get_untracked(), self.choice.chosen.get_untracked());
                 }
             }
+        }
+    }
+
+    /// An ordinary run follows, for the values side by side and for lines as the editor counts them.
+    pub fn present(self, index: usize) {
+        let Reduced { source, report, .. } = self.results.read_value()[index].clone();
+        self.show(source);
+        self.enter(Phase::Done(index));
+        let source = self.editor.source.get_untracked();
+        match report.filter(|report| report.verdict == Verdict::Timeout) {
+            // A hang has no values, and would take its whole time again.
+            Some(report) => {
+                let report = Report { buffers: Vec::new(), diagnostics: Vec::new(), ..report };
+                self.runs.state.set(RunState::Finished { source, result: Ok(Box::new(report)) });
+            }
+            None => self.runs.start(source, None),
         }
     }
 

@@ -3,11 +3,30 @@
 use super::plot::{Plot, grouped};
 use super::reduction::{Figures, Phase, Reducer};
 use super::results::with_code;
+use crate::messages::Reduced;
+use kerf_model::Language;
+use kerf_verdict::Verdict;
 use leptos::prelude::*;
 
 #[component]
 pub fn ReductionView(reducer: Reducer) -> impl IntoView {
     move || reducer.phase.get().map(|phase| view! { <Panel reducer phase /> })
+}
+
+/// The result in its other language, and for a mismatch, a reduction that is less strict.
+fn ways_on(reducer: Reducer, shown: usize) -> impl IntoView {
+    let results = reducer.results.read_value();
+    let other = |(index, Reduced { language, tokens, .. }): (usize, &Reduced)| {
+        let name = if *language == Language::Wgsl { "WGSL" } else { "SPIR-V" };
+        let title = format!("The same finding in {tokens} tokens of {name}");
+        view! { <button title=title on:click=move |_| reducer.present(index)>"As " {name}</button> }
+    };
+    let others = results.iter().enumerate().filter(|(index, _)| *index != shown).map(other).collect_view();
+    let is_mismatch = results[shown].report.as_ref().is_some_and(|report| report.verdict == Verdict::Mismatch);
+    let title = "Go on with any wrong value of the same target, though it may come from another bug";
+    let loosen =
+        is_mismatch.then(|| view! { <button title=title on:click=move |_| reducer.start_loosely()>"Loosen"</button> });
+    (others, loosen)
 }
 
 #[component]
@@ -17,7 +36,7 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
         Phase::Working => ("working", "Reducing", Vec::new()),
         Phase::Stopped => ("stopped", "Stopped", Vec::new()),
         Phase::Reopened => ("reopened", "Your last reduction", vec!["the editor has its smallest case".into()]),
-        Phase::Done { notes } => ("done", "Reduced", notes),
+        Phase::Done(shown) => ("done", "Reduced", reducer.results.read_value()[shown].notes.clone()),
         Phase::Refused(why) => ("refused", "Not reduced", vec![why]),
     };
     let sizes = move || {
@@ -32,7 +51,7 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
         figures.with(|Figures { candidates, target_runs, seconds, .. }| match candidates {
             0 => format!("{seconds:.1} s"),
             _ => format!(
-                "{} candidates · {} on the targets · {seconds:.1} s",
+                "{} candidates · {} runs on the targets · {seconds:.1} s",
                 grouped(*candidates),
                 grouped(*target_runs)
             ),
@@ -45,7 +64,8 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
         Phase::Stopped | Phase::Reopened => {
             Some(view! { <button on:click=move |_| reducer.start()>"Go on"</button> }.into_any())
         }
-        Phase::Done { .. } | Phase::Refused(_) => None,
+        Phase::Done(shown) => Some((move || reducer.is_unedited().then(|| ways_on(reducer, shown))).into_any()),
+        Phase::Refused(_) => None,
     };
     view! {
         <section class="reduction" aria-label="Reduction" data-state=state>

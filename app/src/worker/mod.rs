@@ -70,6 +70,7 @@ pub async fn carry_out(bytes: Vec<u8>) {
         }
         Order::RunWebgpu(job) => Work::Outcome(Box::new(webgpu::run(&job).await)),
         Order::RunNaga(target, job) => Work::Outcome(Box::new(naga::compile(&target, &job))),
+        Order::TranslateToWgsl(job) => Work::Wgsl(naga::to_wgsl(&job)),
         Order::Disassemble(binary) => {
             Work::Disassembled(kerf_spirv::disassemble(&binary).map_err(|error| error.to_string()))
         }

@@ -1,9 +1,15 @@
-//! `vulkan:naga`, the target that only compiles. With it, naga can be at fault where there is no runner.
+//! Work on which naga may panic.
 
 use super::report_progress;
 use kerf_model::{Job, Language, Outcome, Route, Stage, Status, TargetSpec};
-use kerf_translate::{Emission, EmitError, Format, NAGA};
+use kerf_translate::{Emission, EmitError, Format, NAGA, spirv};
 
+pub fn to_wgsl(job: &Job) -> Result<(String, String), String> {
+    report_progress(Stage::Translate, spirv::behind_naga(Route::new(Language::Wgsl)));
+    spirv::to_wgsl(job, job.passes.first().ok_or("there is no entry point")?)
+}
+
+/// `vulkan:naga`, the target that only compiles. With it, naga can be at fault where there is no runner.
 pub fn compile(target: &TargetSpec, job: &Job) -> Outcome {
     let route = Route { options: target.options.words(), ..Route::new(job.language) };
     let route = route.through(NAGA, &[Stage::Translate], Some("spirv"));

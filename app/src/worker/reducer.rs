@@ -1,13 +1,14 @@
 //! The reducer's own worker. It has its parent run every job, and is stopped by being ended.
 
 use super::{glsl, post, scope};
-use crate::messages::{Aside, Post, ReductionEnd, ReductionOrder, Source, Surroundings, Wishes};
+use crate::messages::{Aside, Order, Post, Reduced, ReductionEnd, ReductionOrder, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
 use futures::channel::oneshot;
 use kerf_case::NoFiles;
 use kerf_model::{Answer, Job, Language, TargetSpec};
-use kerf_reduce::{Host, Input, Options, Progress, Refusal};
+use kerf_reduce::{Host, Input, Progress, Reduction, Refusal};
 use kerf_verdict::{Bench, Selection, Verdict};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
@@ -18,9 +19,13 @@ thread_local! {
 struct Parent {
     language: Language,
     next_id: Cell<u64>,
+    naga: WebWorker,
 }
 
-pub async fn run(ReductionOrder { source, chosen, keep }: ReductionOrder, surroundings: &Surroundings) -> ReductionEnd {
+pub async fn run(
+    ReductionOrder { source, chosen, options }: ReductionOrder,
+    surroundings: &Surroundings,
+) -> ReductionEnd {
     let naga = WebWorker::new(scope().location().href());
     let Ok(input) = Input::new(glsl::read(&source, &naga).await, &NoFiles) else {
         return ReductionEnd::Refused { why: "the case cannot be read".into(), a_run_tells_more: true };
@@ -29,9 +34,12 @@ pub async fn run(ReductionOrder { source, chosen, keep }: ReductionOrder, surrou
         Some(targets) => Selection { targets, named: true },
         None => surroundings.selection(&Wishes::of(&input.plan)),
     };
-    let parent = Parent { language: input.language(), next_id: Cell::new(0) };
-    match kerf_reduce::reduce(input, &selection, &Options { jobs: 1, keep, ..Options::default() }, &parent).await {
-        Ok(reduction) => ReductionEnd::Reduced(Box::new(reduction)),
+    let parent = Parent { language: input.language(), next_id: Cell::new(0), naga };
+    match kerf_reduce::reduce(input, &selection, &options, &parent).await {
+        Ok(mut reduction) => {
+            let as_wgsl = reduction.wgsl.take().map(|it| reduced(*it, Language::Wgsl));
+            ReductionEnd::Reduced([reduced(reduction, parent.language)].into_iter().chain(as_wgsl).collect())
+        }
         Err(refusal) => ReductionEnd::Refused {
             a_run_tells_more: refusal.report().is_some_and(|report| report.verdict != Verdict::Timeout),
             why: match refusal {
@@ -43,6 +51,14 @@ pub async fn run(ReductionOrder { source, chosen, keep }: ReductionOrder, surrou
             },
         },
     }
+}
+
+fn source_of(case: &str, language: Language) -> Source {
+    Source { text: case.into(), extension: kerf_case::text_extension(language).into() }
+}
+
+fn reduced(Reduction { case, progress, report, notes, .. }: Reduction, language: Language) -> Reduced {
+    Reduced { source: source_of(&case, language), language, tokens: progress.tokens, report, notes }
 }
 
 pub fn take_answer(id: u64, answer: Answer) {
@@ -63,8 +79,13 @@ impl Bench for Parent {
 
 impl Host for Parent {
     fn report(&self, progress: &Progress, gain: Option<&str>) {
-        let source =
-            |text: &str| Source { text: text.into(), extension: kerf_case::text_extension(self.language).into() };
-        post(&Post::Aside(Aside::Progress(progress.clone(), gain.map(source))));
+        post(&Post::Aside(Aside::Progress(progress.clone(), gain.map(|case| source_of(case, self.language)))));
+    }
+
+    async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {
+        match self.naga.ask(&Order::TranslateToWgsl(Cow::Borrowed(job)), Some(job.timeout_seconds)).await {
+            Work::Wgsl(translated) => translated.ok(),
+            _ => None,
+        }
     }
 }
