@@ -84,5 +84,5 @@ pub fn spirv_reduce(case: &Path, verdict: &str, deadline: Option<Duration>) -> R
     let run = format!("'{KERF}' run \"$file\" --json -t vulkan:lavapipe -t vulkan:swiftshader{sets}");
     let size = |bytes: &[u8]| format!("{} instructions", kerf_spirv::Module::load(bytes).unwrap().instructions().len());
     let workshop = Workshop::new("case.spv", &emitted.stdout, &run, verdict)?;
-    workshop.work("spirv-reduce --step-limit 1000000 case.spv -o out.spv -- ./test.sh", deadline, size)
+    workshop.work("spirv-reduce --step-limit=1000000 case.spv -o out.spv -- ./test.sh", deadline, size)
 }

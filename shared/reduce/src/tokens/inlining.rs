@@ -29,19 +29,21 @@ fn meaning<'a>(tree: &Tree<'a>, run: &Run) -> Option<(&'a str, Vec<String>)> {
     Some((name, vec!["1".into(), value]))
 }
 
+fn is_written(tree: &Tree, at: usize) -> bool {
+    [tree.before(at), tree.text(at + 1)].iter().any(|mark| ["++", "--"].contains(mark))
+        || ASSIGNMENTS.contains(&tree.text(at + 1))
+}
+
 /// Variables, macros, type names and registers.
 pub fn definitions(tree: &Tree) -> Vec<Edit> {
     let inline = |Statement { run, scope_end, .. }: &Statement| {
         let (name, texts) = meaning(tree, run)?;
         let uses = tree.mentions(name, run.end..*scope_end);
-        let is_written = |&at: &usize| {
-            [tree.before(at), tree.text(at + 1)].iter().any(|mark| ["++", "--"].contains(mark))
-                || ASSIGNMENTS.contains(&tree.text(at + 1))
-        };
         let with = |text: &String| {
             tree.edit([(run.clone(), "")].into_iter().chain(uses.iter().map(|&at| (at..at + 1, text.as_str()))))
         };
-        (!uses.is_empty() && !uses.iter().any(is_written)).then(|| texts.iter().map(with).collect::<Vec<_>>())
+        (!uses.is_empty() && !uses.iter().any(|&at| is_written(tree, at)))
+            .then(|| texts.iter().map(with).collect::<Vec<_>>())
     };
     tree.statements.iter().rev().filter_map(inline).flatten().collect()
 }
@@ -55,7 +57,7 @@ pub fn with_comma(elements: &[Run], index: usize) -> Run {
     }
 }
 
-/// A parameter that its function does not use goes, and so does its argument in every call.
+/// A parameter goes, with its argument in every call. One that is used must be able to become a number.
 pub fn parameters(tree: &Tree) -> Vec<Edit> {
     let list = |name: usize| tree.inside(name + 1).map(|inside| tree.separated(inside, |mark| mark == ","));
     let mut edits = Vec::new();
@@ -64,9 +66,15 @@ pub fn parameters(tree: &Tree) -> Vec<Edit> {
         let calls = tree.all().filter(|&at| tree.text(at) == tree.text(name) && tree.text(at + 1) == "(");
         let lists: Vec<_> = calls.filter_map(list).filter(|list| list.len() == own.len()).collect();
         for (index, parameter) in own.iter().enumerate().rev() {
-            let mut names = parameter.clone().filter_map(|at| tree.declared(at));
-            if names.all(|name| tree.mentions(name, body.clone()).is_empty()) {
-                edits.push(tree.edit(lists.iter().map(|list| (with_comma(list, index), ""))));
+            let names = parameter.clone().filter_map(|at| tree.declared(at));
+            let uses: Vec<usize> = names.flat_map(|name| tree.mentions(name, body.clone())).collect();
+            let is_pointer = parameter.clone().any(|at| ["*", "&", "[", ".param"].contains(&tree.text(at)));
+            let is_value = |&at: &usize| !is_written(tree, at) && !["[", ".", "("].contains(&tree.text(at + 1));
+            if uses.is_empty() || !is_pointer && uses.iter().all(is_value) {
+                let places: Vec<Run> = lists.iter().map(|list| with_comma(list, index)).collect();
+                let numbers = uses.iter().filter(|at| !places.iter().any(|place| place.contains(at)));
+                let numbers = numbers.map(|&at| (at..at + 1, "1"));
+                edits.push(tree.edit(places.iter().map(|place| (place.clone(), "")).chain(numbers)));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Guesses where names are declared. A wrong guess costs a compile or a gain, since the targets have the last word.
 
 use super::lex::{Kind, words};
-use super::tree::{Run, Tree};
+use super::tree::{ATTRIBUTES, Run, Tree};
 use kerf_model::Language;
 use std::collections::HashSet;
 
@@ -22,6 +22,7 @@ impl<'a> Tree<'a> {
             && ![".", "->", "::"].contains(&self.before(at))
             && !self.text(at).starts_with(['.', '@'])
             && !TYPES.contains(&self.text(at))
+            && !ATTRIBUTES.contains(&self.text(at))
     }
 
     fn follows_type(&self, at: usize) -> bool {

@@ -6,6 +6,7 @@ use kerf_model::Language;
 use std::ops::Range;
 
 pub const CONTROL: [&str; 7] = ["if", "else", "for", "while", "do", "switch", "loop"];
+pub const ATTRIBUTES: [&str; 4] = ["__attribute__", "__launch_bounds__", "__declspec", "__align__"];
 const TYPE_STARTS: [&str; 5] = ["struct", "class", "union", "enum", "typedef"];
 
 /// Indices of tokens.
@@ -157,7 +158,6 @@ impl<'a> Tree<'a> {
 
     /// The token that names the function which this statement defines, and its body.
     pub fn function(&self, run: &Run) -> Option<(usize, Run)> {
-        const ATTRIBUTES: [&str; 4] = ["__attribute__", "__launch_bounds__", "__declspec", "__align__"];
         let units = self.units(run.clone());
         let is_name = |&at: &usize| {
             self.is(at, Kind::Word)

@@ -61,6 +61,13 @@ fn a_call_deep_in_a_program_is_all_that_is_left() {
 }
 
 #[test]
+fn parameters_become_numbers_and_attributes_go() {
+    let source = "// kerf: language hip\n__global__ void __launch_bounds__(64) k(int a, int b) { mix(a, 7 + b); }";
+    let (reduction, _) = crashing_on(source, "hip:gfx942", &["void ", "mix(", ", 7 + "]);
+    assert!(kernel(&reduction).starts_with("__global__ void k() {"), "{}", reduction.case);
+}
+
+#[test]
 fn the_first_step_only_formats() {
     let source = "// kerf: language opencl\n#define  N /* c */ 4\nkernel void k( global int*a ){int b[]={1,N};
         if(a[0]<-1)a[0]=- -b[0];else{a[1]>>=2;/* c */}\n#pragma unroll\nfor(;a[2]++<N;){}}";
