@@ -10,6 +10,8 @@ use tempfile::TempDir;
 pub const KERF: &str = env!("CARGO_BIN_EXE_kerf");
 /// Else lavapipe would remember the kernels of an earlier round.
 pub const NO_CACHE: (&str, &str) = ("MESA_SHADER_CACHE_DISABLE", "true");
+/// A candidate that never ends costs a peer this long, and not the usual half minute.
+const HANG_SECONDS: u32 = 5;
 
 pub struct Effort {
     pub time: Duration,
@@ -22,13 +24,14 @@ pub struct Effort {
 struct Workshop(TempDir);
 
 impl Workshop {
-    /// `run` is a command that prints kerf's JSON for `$file`.
+    /// `run` is a command that prints kerf's JSON for `$file`. A write outside a buffer is another finding.
     fn new(name: &str, input: &[u8], run: &str, verdict: &str) -> Result<Self, String> {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().display();
         let script = format!(
             "#!/bin/sh\nfile=${{1:-{name}}}\necho >>'{home}/runs'\n\
-             {run} | grep -q '\"verdict\":\"{verdict}\"' && cp \"$file\" '{home}/next' && mv '{home}/next' '{home}/best'\n"
+             {run} --set 'timeout {HANG_SECONDS}' | grep -v '\"overruns\":\\[[^]]' |\n\
+             grep -q '\"verdict\":\"{verdict}\"' && cp \"$file\" '{home}/next' && mv '{home}/next' '{home}/best'\n"
         );
         std::fs::write(folder.path().join(name), input).unwrap();
         std::fs::write(folder.path().join("test.sh"), script).unwrap();
