@@ -7,6 +7,7 @@ mod floats;
 mod launches;
 mod reduce;
 mod reduce_native;
+mod reduce_spirv;
 mod reduce_wgsl;
 mod sandbox;
 mod server;
@@ -25,6 +26,7 @@ fn main() {
         launches::tests(),
         reduce::tests(),
         reduce_native::tests(),
+        reduce_spirv::tests(),
         reduce_wgsl::tests(),
         sandbox::tests(),
         server::tests(),

@@ -219,7 +219,12 @@ impl Code {
         let Function { head, parameters, .. } = &self.functions[function];
         let types: Vec<_> = std::iter::once(head).chain(parameters).map(|it| it.operand(0)).collect();
         let ty = self.declare(&format!("OpTypeFunction {}", types.join(" ")));
-        self.functions[function].head.operands[2] = ty;
+        let Some(old) = self.functions[function].head.operands.get_mut(2).map(|it| std::mem::replace(it, ty)) else {
+            return;
+        };
+        if !self.instructions().flat_map(Instruction::ids).any(|id| *id == old) {
+            self.retain_globals(|it| *it.id() != *old);
+        }
     }
 }
 

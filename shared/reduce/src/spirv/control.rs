@@ -46,6 +46,23 @@ pub fn removals(known: &Known) -> Vec<Edit> {
     edits
 }
 
+/// A loop's back edge becomes its only way out.
+fn one_round(function: &Function, graph: &Graph, header: usize, merge: &str) -> Option<Edit> {
+    let latch = *graph.predecessors[header].iter().find(|&&from| from >= header)?;
+    let mut edit = jump(function.blocks[latch].terminator(), merge);
+    let is_break = |label: &str| {
+        let body = graph.index(label).map(|block| &function.blocks[block].body[..]);
+        label == merge || matches!(body, Some([onward]) if onward.is("OpBranch") && onward.operand(0) == merge)
+    };
+    for (block, is_inside) in graph.between(header, graph.index(merge)?).into_iter().enumerate() {
+        let branch = function.blocks[block].terminator();
+        if is_inside && block != latch && branch.is("OpBranchConditional") && branch.targets().any(|it| is_break(it)) {
+            edit.0.extend(jump(branch, branch.targets().find(|it| !is_break(it))?).0);
+        }
+    }
+    Some(edit)
+}
+
 /// A branch goes to one of its targets, a switch loses a case, or a loop is skipped or left after one round.
 pub fn arms(known: &Known) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -54,9 +71,8 @@ pub fn arms(known: &Known) -> Vec<Edit> {
         for (index, block) in function.blocks.iter().enumerate() {
             let branch = block.terminator();
             if let Some(merge) = block.merge().filter(|it| it.is("OpLoopMerge")) {
-                let latches = graph.predecessors[index].iter().filter(|&&from| from >= index);
-                let ends = [branch].into_iter().chain(latches.map(|&from| function.blocks[from].terminator()));
-                edits.extend(ends.map(|end| jump(end, merge.operand(0))));
+                edits.push(jump(branch, merge.operand(0)));
+                edits.extend(one_round(function, &graph, index, merge.operand(0)));
             }
             if !branch.is("OpBranch") {
                 edits.extend(

@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 /// it has one. Any other stays, since kerf's reader does not know all that needs it.
 const EVIDENCE: [(&str, &[&str]); 22] = [
     ("Int64Atomics", &["OpAtomic"]),
-    ("Int64", &["OpTypeInt 64"]),
+    ("Int64", &["OpTypeInt 64", "Physical64"]),
     ("Int16", &["OpTypeInt 16"]),
     ("Int8", &["OpTypeInt 8"]),
     ("Float16", &["OpTypeFloat 16"]),

@@ -5,14 +5,14 @@
 
 use super::code::{Block, Code, Function};
 use super::definitions::Definitions;
+use super::flat::Flat;
 use super::instruction::{Instruction, Word};
 use super::launch::set_workgroup_size;
-use super::probe::{FirstWrong, Flat};
+use super::probe::FirstWrong;
 use super::scratch::{Scratch, Shape};
 use super::tidy::marks::{self, ALIAS};
 use kerf_case::Parts;
-use kerf_reference::Settings;
-use kerf_reference::trace::{Focus, Invocation, Trace};
+use kerf_reference::limits;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// The scalars of values, by id.
@@ -25,32 +25,16 @@ pub struct Style {
     pub loads_inputs: bool,
 }
 
-/// What each value last was in the invocation, when the wrong one had just been computed.
-pub fn moment(flat: &Flat, wrong: &FirstWrong, settings: &Settings) -> Option<Values> {
-    let (known, grid, size, pass) = (&flat.known, flat.grid(), flat.workgroup_size.map(u64::from), flat.pass());
-    let first =
-        |(id, site): (&Word, &kerf_reference::trace::Site)| (id.clone(), site.first.iter().map(|it| it.bits).collect());
-    if grid == [1; 3] && wrong.round == 0 {
-        return Some(known.sites.iter().map(first).collect());
+/// What each value last was in the invocation, when the wrong one had just been computed. Of a run that is too
+/// long to trace, only the first values are known.
+pub fn moment(flat: &Flat, wrong: &FirstWrong) -> Option<Values> {
+    if flat.grid() == [1; 3] && wrong.round == 0 && flat.base.steps > limits::TRACED_STEPS.most {
+        let firsts = flat.known.sites.iter();
+        return Some(firsts.map(|(id, site)| (id.clone(), site.first.iter().map(|it| it.bits).collect())).collect());
     }
-    let place =
-        [wrong.invocation % grid[0], wrong.invocation / grid[0] % grid[1], wrong.invocation / grid[0] / grid[1]];
-    let [group, local] = [u64::div_euclid, u64::rem_euclid].map(|part| [0, 1, 2].map(|it| part(place[it], size[it])));
-    let index = ((local[2] * size[1] + local[1]) * size[0] + local[0]) as u32;
-    let invocation = Invocation { pass, workgroup: group.map(|it| it as u32), index };
-    let workgroup = (group[2] * (grid[1] / size[1]) + group[1]) * (grid[0] / size[0]) + group[0];
-    let trace = Trace::new(&flat.base.plan.job, settings, Focus::Workgroup { pass, workgroup }).ok()?;
-    let ids: HashMap<usize, &Word> = known.body().filter_map(|it| Some((it.place.end, it.result.as_ref()?))).collect();
-    let (mut values, mut round) = (Values::new(), 0);
-    for evaluation in trace.evaluations(|_, by| by == invocation) {
-        let Some(&id) = ids.get(&known.end(evaluation.span)) else { continue };
-        values.insert(id.clone(), evaluation.value.iter().map(|it| it.bits).collect());
-        round += u64::from(*id == wrong.value.id);
-        if round > wrong.round {
-            return Some(values);
-        }
-    }
-    None
+    let history = flat.history(wrong.invocation);
+    let end = history.iter().position(|step| step.id == wrong.value.id && step.round == wrong.round)?;
+    Some(history[..=end].iter().map(|step| (step.id.clone(), step.scalars.clone())).collect())
 }
 
 /// Walks back from a value. `edges` gives what a value needs, or `None` if it cannot be kept. Only a value that

@@ -103,9 +103,6 @@ fn copy(code: &mut Code, mut callee: Function) -> Function {
     callee.parameters.iter_mut().flat_map(|it| &mut it.result).for_each(change);
     for instruction in callee.body_mut() {
         instruction.result.iter_mut().chain(&mut instruction.operands).for_each(change);
-        if instruction.is(INLINE) {
-            instruction.op = "OpFunctionCall".into();
-        }
     }
     let is_parameter = |id: &Word| callee.parameters.iter().any(|it| it.id() == &**id);
     for at in (0..code.globals.len()).rev() {
@@ -121,14 +118,23 @@ fn copy(code: &mut Code, mut callee: Function) -> Function {
 
 fn inline(code: &mut Code, caller: usize, block: usize, at: usize) {
     let call = code.functions[caller].blocks[block].body[at].clone();
-    let Some(callee) = code.functions.iter().find(|it| it.id() == call.operand(1) && !it.blocks.is_empty()) else {
+    let Some(index) = code.functions.iter().position(|it| it.id() == call.operand(1) && !it.blocks.is_empty()) else {
         code.functions[caller].blocks[block].body[at].op = "OpFunctionCall".into();
         return;
     };
+    let callee = &code.functions[index];
     let (graph, is_return) = (Graph::new(callee), |block: &Block| block.terminator().is_return());
     let returns_at_end = callee.blocks.iter().filter(|it| is_return(it)).count() == 1
         && graph.main_line(callee, 0).any(|block| is_return(&callee.blocks[block]));
+    let has_names = callee.body().filter_map(|it| it.result.as_ref()).any(|id| id[1..].parse::<u32>().is_err());
+    let uses = || code.functions.iter().flat_map(Function::body).filter(|it| it.operand(1) == callee.id()).count();
+    let is_last_call = has_names && index != caller && uses() == 1;
     let mut callee = copy(code, callee.clone());
+    // The user's names go where they will stay.
+    if is_last_call {
+        std::mem::swap(&mut callee, &mut code.functions[index]);
+    }
+    callee.body_mut().filter(|it| it.is(INLINE)).for_each(|it| it.op = "OpFunctionCall".into());
     let tail = split(code, caller, block, at + 1);
 
     let arguments = callee.parameters.iter().zip(call.operands.iter().skip(2));

@@ -1,11 +1,10 @@
 //! Gets from a mismatch straight to the code that makes it, in a few runs whatever the module's size.
 
-use super::code::Code;
 use super::extract::{self, Style};
+use super::flat::Flat;
 use super::known::Known;
-use super::probe::{self, Flat};
+use super::probe;
 use super::tidy::Tidy;
-use super::{inline, launch};
 use crate::Host;
 use crate::candidate::Candidate;
 use crate::search::Search;
@@ -31,34 +30,12 @@ fn sliced(best: &Candidate, settings: &Settings, tidy: &Tidy) -> Option<Parts> {
     Some(Parts { kernel: tidy.code(code).to_string(), passes, ..best.parts.clone() })
 }
 
-fn flattened(search: &Search<impl Host>, tidy: &Tidy) -> Option<Flat> {
-    let (mut code, pass) = (Code::read(&search.best.parts.kernel)?, search.best.parts.passes.len() - 1);
-    let entry = code.entry(&search.best.parts.passes[pass].0)?;
-    inline::flatten(&mut code, entry, tidy);
-    let parts = search.with_kernel(tidy.code(code).to_string());
-    let (base, _) = Candidate::read(parts, &search.settings(), Some(&Default::default()))?;
-    let mut known = Known::new(&base, tidy)?;
-    known.look_at_run(&base, &search.settings());
-    Some(Flat { workgroup_size: launch::workgroup_size(&base, pass)?, base, known })
-}
-
-/// Without the code that never ran, which is quicker to compile but hides a branch that goes the wrong way.
-fn as_run(Flat { known, .. }: &Flat) -> Code {
-    let mut code = known.code.clone();
-    for block in code.functions.iter_mut().flat_map(|function| &mut function.blocks) {
-        if let Some(jump) = known.taken(block.terminator()).map(|label| format!("OpBranch {label}")) {
-            block.terminator_mut().rewrite(&jump);
-        }
-    }
-    known.tidy.code(code)
-}
-
 pub async fn isolate(search: &mut Search<'_, impl Host>, tidy: &Tidy) -> Option<()> {
     search.begin("slicing");
     search.first_of(sliced(&search.best, &search.settings(), tidy)).await;
     search.begin("finding the first wrong value");
-    let flat = flattened(search, tidy).filter(|_| tidy.kept.is_empty())?;
-    let mut code = as_run(&flat);
+    let flat = tidy.kept.is_empty().then(|| Flat::new(&search.best.parts, tidy, search.settings())).flatten()?;
+    let mut code = flat.as_run();
     let mut wrong = probe::first_wrong(search, &flat, &code).await;
     if wrong.is_none() {
         code = flat.known.code.clone();
@@ -69,7 +46,7 @@ pub async fn isolate(search: &mut Search<'_, impl Host>, tidy: &Tidy) -> Option<
     search.begin("extracting the first wrong value");
     let styles =
         || DEPTHS.into_iter().flat_map(|depth| [false, true].map(|loads_inputs| Style { depth, loads_inputs }));
-    let moment = extract::moment(&flat, &wrong, &search.settings());
+    let moment = extract::moment(&flat, &wrong);
     let straight = styles().filter_map(|style| extract::straight(&flat, &wrong, moment.as_ref()?, style));
     let whole = Style { depth: usize::MAX, loads_inputs: false };
     let in_place = styles().chain([whole]).filter_map(|style| extract::in_place(&flat, &code, &wrong, style));

@@ -8,6 +8,7 @@ mod control;
 mod declarations;
 mod definitions;
 mod extract;
+mod flat;
 mod graph;
 mod inline;
 mod instruction;
@@ -104,9 +105,9 @@ async fn run(search: &mut Search<'_, impl Host>, (step, needs_run, find): Pass, 
 }
 
 /// The most thorough way that keeps the finding.
-async fn choose_sweep(search: &mut Search<'_, impl Host>) -> Tidy {
+async fn choose_sweep(search: &mut Search<'_, impl Host>, most: Sweep) -> Tidy {
     search.begin("dropping unused code");
-    for sweep in [Sweep::Thorough, Sweep::Gentle] {
+    for sweep in [Sweep::Thorough, Sweep::Gentle].into_iter().filter(|&sweep| sweep <= most) {
         let tidy = tidy_for(search, sweep);
         let Some(swept) = tidy.text(&search.best.parts.kernel) else { continue };
         if swept == search.best.parts.kernel || search.first_of([search.with_kernel(swept)]).await.is_some() {
@@ -121,16 +122,26 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) {
     if search.signature.is_mismatch() && search.best.reference.is_some() {
         isolate::isolate(search, &tidy_for(search, Sweep::Thorough)).await;
     }
+    let (mut sweep, mut most) = (Sweep::Thorough, Sweep::Thorough);
     loop {
-        let (before, tidy) = (search.best.size(), choose_sweep(search).await);
+        let (before, tidy) = (search.best.size(), choose_sweep(search, most).await);
+        // An edit may have lost the finding only through what was swept up after it.
+        if std::mem::replace(&mut sweep, tidy.sweep) != tidy.sweep {
+            search.forget_losses();
+        }
         launch::shrink_workgroup(search, &tidy).await;
         for pass in PASSES {
             run(search, pass, &tidy).await;
         }
         launch::drop_parameters(search, &tidy).await;
-        if search.best.size() == before {
+        if search.best.size() < before {
+            continue;
+        }
+        // A compiler may die on code that no output needs, and then the outputs can go.
+        if sweep < Sweep::Thorough || !search.signature.is_in_compiler() {
             break;
         }
+        most = Sweep::Gentle;
     }
     search.begin("renumbering");
     let renumbered = Code::read(&search.best.parts.kernel).and_then(declarations::renumbered);

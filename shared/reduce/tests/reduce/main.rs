@@ -1,6 +1,7 @@
 //! The reducer, against targets that are `ref` with faults that the tests plant.
 
 mod slides;
+mod spirv;
 mod support;
 mod tokens;
 mod wgsl;

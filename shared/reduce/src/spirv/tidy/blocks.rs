@@ -17,7 +17,7 @@ pub fn tidy(code: &mut Code, index: usize, sweep: Sweep) {
         dissolve_construct(code, &mut function, &graph, block);
     }
     drop_unreachable(&mut function, &graph);
-    if sweep == Sweep::Thorough {
+    if sweep > Sweep::Nothing {
         join(&mut function);
     }
     code.functions.insert(index, function);
@@ -97,11 +97,12 @@ fn drop_unreachable(function: &mut Function, graph: &Graph) {
 }
 
 fn prune_phi(phi: &mut Instruction, sources: &HashSet<Word>, idle_back_edge: Option<&Word>) {
-    let pairs = phi.operands.split_off(1);
-    let pairs: Vec<_> = pairs.as_chunks().0.iter().filter(|[_, from]: &&[Word; 2]| sources.contains(from)).collect();
+    let old = phi.operands.split_off(1);
+    let pairs: Vec<_> = old.as_chunks().0.iter().filter(|[_, from]: &&[Word; 2]| sources.contains(from)).collect();
     let values: HashSet<&Word> = pairs.iter().map(|[value, _]| value).filter(|it| ***it != *phi.id()).collect();
-    match Vec::from_iter(values)[..] {
-        [only] => phi.rewrite(&format!("{ALIAS} {only}")),
+    match (&Vec::from_iter(values)[..], old.first()) {
+        // With no value left, the block is reached by a new way.
+        (&[only], _) | ([], Some(only)) => phi.rewrite(&format!("{ALIAS} {only}")),
         _ => {
             phi.operands.extend(pairs.iter().copied().flatten().cloned());
             let idle = pairs.first().zip(idle_back_edge);

@@ -86,8 +86,19 @@ impl<'a> Marking<'a> {
             self.waiting.push(self.terminator(index, from));
         }
         let is_local = self.hidden_target(instruction).is_some_and(|it| it.operand(1) == "Function");
-        if !is_local && !instruction.is_terminator() && self.definitions.has_effect(instruction) {
-            self.waiting.extend(self.calls.remove(function.id()).unwrap_or_default());
+        let is_plain_call = instruction.is("OpFunctionCall") && !self.is_opaque(instruction.operand(1));
+        if !is_local && !is_plain_call && !instruction.is_terminator() && self.definitions.has_effect(instruction) {
+            self.keep_calls(index);
+        }
+    }
+
+    /// Of a function that has an effect, which its callers then have too.
+    fn keep_calls(&mut self, function: usize) {
+        let mut functions = vec![function];
+        while let Some(function) = functions.pop() {
+            let calls = self.calls.remove(self.code.functions[function].id()).unwrap_or_default();
+            functions.extend(calls.iter().map(|call| call.0));
+            self.waiting.extend(calls);
         }
     }
 }

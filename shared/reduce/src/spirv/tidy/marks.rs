@@ -61,13 +61,16 @@ fn build(code: &mut Code, types: &HashMap<Word, Instruction>, id: &str, scalars:
 }
 
 pub fn declare_constants(code: &mut Code) {
-    let types = code.globals.iter().filter_map(|it| Some((it.result.clone()?, it.clone()))).collect();
+    let types: HashMap<_, _> = code.globals.iter().filter_map(|it| Some((it.result.clone()?, it.clone()))).collect();
     let mut functions = std::mem::take(&mut code.functions);
     for mark in functions.iter_mut().flat_map(Function::body_mut).filter(|it| it.is(CONSTANT)) {
         let (ty, scalars): (_, Vec<u64>) =
             (mark.operand(0), mark.operands.iter().filter_map(|it| it.parse().ok()).collect());
-        let is_null = scalars.len() != 1 && scalars.iter().all(|&bits| bits == 0);
-        let built = if is_null { None } else { build(code, &types, ty, &mut &scalars[..]) };
+        let is_scalar = types.get(ty).is_some_and(|it| it.is_any(&["OpTypeBool", "OpTypeInt", "OpTypeFloat"]));
+        let built = match scalars.iter().all(|&bits| bits == 0) {
+            true => is_scalar.then(|| build(code, &types, ty, &mut &[0][..])).flatten(),
+            false => build(code, &types, ty, &mut &scalars[..]),
+        };
         let id = built.unwrap_or_else(|| code.declare(&format!("OpConstantNull {ty}")));
         mark.rewrite(&format!("{ALIAS} {id}"));
     }

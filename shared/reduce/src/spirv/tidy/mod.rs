@@ -17,9 +17,9 @@ use super::instruction::Word;
 pub enum Sweep {
     /// Only blocks that cannot be reached.
     Nothing,
-    /// Also results, functions and declarations that nothing uses.
+    /// Also results, functions and declarations that nothing uses, and seams between blocks.
     Gentle,
-    /// Also stores, calls and branches on which no output depends, and seams between blocks.
+    /// Also stores, calls and branches on which no output depends.
     Thorough,
 }
 
