@@ -33,6 +33,7 @@ pub fn tests() -> Vec<Trial> {
         lavapipe_loses_its_way_in_a_long_chain,
         lavapipe_dies_on_a_narrow_exponent,
         swiftshader_gets_an_unmasked_shift,
+        intel_forgets_its_subgroup_size,
         naga_is_suspected_when_both_drivers_are_wrong_alike,
         naga_misplaces_an_aligned_struct,
         a_panic_in_naga_is_a_crash_and_the_next_case_runs,
@@ -115,6 +116,13 @@ fn lavapipe_dies_on_a_narrow_exponent() -> Skippable {
     need_version(LAVAPIPE, "lavapipe 22.3")?;
     let result = expect_file("cases/live-bugs/ldexp_narrow_exponent.spvasm", &["ref", LAVAPIPE], "crash");
     assert!(result["suspect"].as_str().unwrap().starts_with("lavapipe 22.3"));
+    Ok(())
+}
+
+fn intel_forgets_its_subgroup_size() -> Skippable {
+    need_version(INTEL, "2026.22")?;
+    let result = expect_file("cases/live-bugs/endless_loop_subgroup.wgsl", &[], "mismatch");
+    assert_contains(result["suspect"].as_str().unwrap(), "Intel OpenCL");
     Ok(())
 }
 

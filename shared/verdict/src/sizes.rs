@@ -3,7 +3,7 @@
 use crate::examine::run;
 use crate::{Bench, Trial, Verdict, judge};
 use kerf_case::Plan;
-use kerf_model::{Status, TargetSpec};
+use kerf_model::{Stage, Status, TargetSpec};
 
 /// Every size that WebGPU and Vulkan allow, the likeliest first.
 const SIZES: [u32; 8] = [32, 64, 16, 8, 4, 128, 2, 1];
@@ -29,9 +29,12 @@ pub async fn add_references(
         added.push(given);
     }
     for trial in trials.iter_mut().filter(|trial| !trial.is_reference()) {
-        let sizes = &trial.outcome.subgroup_sizes;
+        // A target that died while running has not told its size, and the kernel may be at fault at any.
+        let has_died = trial.outcome.stage == Some(Stage::Run);
+        let asked = Vec::from_iter(trial.target.options.subgroup);
+        let sizes = if asked.is_empty() { &trial.outcome.subgroup_sizes } else { &asked };
         let is_possible = |size: &u32| sizes.contains(size) || (sizes.is_empty() && *size >= 4);
-        if trial.outcome.status != Status::Ran && sizes.is_empty() {
+        if trial.outcome.status != Status::Ran && !has_died && sizes.is_empty() {
             continue;
         }
         let mut best = None;
@@ -43,7 +46,7 @@ pub async fn add_references(
             let index = found.unwrap_or(known.len() - 1);
             let misfit = misfit(plan, &known[index], trial, size);
             best = best.min(Some((misfit, index, size))).or(Some((misfit, index, size)));
-            if misfit == 0 {
+            if misfit <= u64::from(has_died) {
                 break;
             }
         }
@@ -70,7 +73,7 @@ fn misfit(plan: &Plan, reference: &Trial, trial: &Trial, size: u32) -> u64 {
     pair[1].outcome.subgroup_sizes = vec![size];
     let report = judge(plan, &pair);
     match report.verdict {
-        Verdict::Mismatch => 2 + report.buffers.iter().map(|buffer| buffer.differing).sum::<u64>(),
+        verdict if verdict.is_finding() => 2 + report.buffers.iter().map(|buffer| buffer.differing).sum::<u64>(),
         Verdict::Agree => 0,
         _ => 1,
     }
