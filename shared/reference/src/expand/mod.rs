@@ -140,7 +140,8 @@ impl<S: Scalars> Formula<'_, S> {
                 self.binary(Op::Subtract, a, floor)
             }
             Operation::Mix => {
-                let rest = self.one_minus(c);
+                // Targets also compute `a + (b - a) * c`. The bounds cover that once `a` is one factor and no sum.
+                let (a, rest) = (self.unary(Op::Settle, a), self.one_minus(c));
                 let (from_a, from_b) = (self.binary(Op::Multiply, a, rest), self.binary(Op::Multiply, b, c));
                 self.binary(Op::Add, from_a, from_b)
             }

@@ -41,6 +41,7 @@ fn an_interval_holds_what_the_specification_allows_and_little_more() {
         ("3 * one / (2 * one)", [1.5 - 2.0 * step, 1.5 + 2.0 * step], [1.5 - 12.0 * step, 1.5 + 12.0 * step]),
         ("exp2(one * 1.5)", [8f32.sqrt() - 10.0 * step, 8f32.sqrt() + 10.0 * step], [2.828_42, 2.828_43]),
         ("one * 0x1p30 + 1 - 0x1p30", [0.0, 1.0], [-1024.0, 1024.0]),
+        ("mix(one * 999.1 - 0.3, one * 3.1, one)", [3.099_94, 3.100_06], [3.09, 3.11]),
         ("one * 0x1p-126 * 0.5", [0.0, f32::MIN_POSITIVE / 2.0], [-1e-30, 1e-30]),
     ] {
         let outcome = run_body(1, &format!("let one = f32(input[1]); floats[0] = {expression}; --- {FLOATS}"));
