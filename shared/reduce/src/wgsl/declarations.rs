@@ -61,13 +61,17 @@ pub fn simpler(known: &Known) -> Vec<Edit> {
     let (outline, source) = (&known.outline, known.outline.source);
     let variables = outline.items.iter().filter(|item| matches!(item.kind, Kind::Variable { .. }));
     let mut edits: Vec<Edit> = variables.filter_map(|item| narrowed(outline, item)).collect();
+    for item in outline.items.iter().filter(|item| item.kind == Kind::Variable { is_bound: true }) {
+        let name = outline.text(&item.place).find(&format!("> {}:", item.name));
+        edits.extend(name.map(|end| Edit::replace(item.place.start..item.place.start + end, "var<private")));
+    }
     for (index, token) in outline.tokens.iter().enumerate() {
         let word = |ahead: usize| outline.tokens.get(index + ahead).map_or("", |token| token.text(source));
         let through = |ahead: usize| token.span.start as usize..outline.tokens[index + ahead].span.end as usize;
         let arguments = || outline.enclosed(outline.tokens[index + 2]);
         match (word(0), word(1), word(2)) {
             ("@", "workgroup_size", _) => edits.push(Edit::replace(arguments(), "1")),
-            ("@", "size" | "align" | "diagnostic" | "id" | "subgroup_size", "(") => {
+            ("@", "size" | "align" | "diagnostic" | "id" | "location" | "subgroup_size", "(") => {
                 edits.push(Edit::remove(through(0).start..arguments().end + 1))
             }
             ("@", "must_use", _) | (",", "read", ">") => edits.push(Edit::remove(through(1))),

@@ -28,7 +28,7 @@ use values::Known;
 /// What it is doing, whether it needs to know what ran, and its edits.
 type Pass = (&'static str, bool, fn(&Known) -> Vec<Edit>);
 
-const PASSES: [Pass; 15] = [
+const PASSES: [Pass; 16] = [
     ("dropping code that never ran", true, statements::unrun),
     ("emptying functions", false, statements::empty_bodies),
     ("dropping unused declarations", false, declarations::unused),
@@ -41,6 +41,7 @@ const PASSES: [Pass; 15] = [
     ("inlining variables", false, statements::inlined_locals),
     ("replacing expressions that vary", true, |known| expressions::frozen(known, false)),
     ("fixing parameters", true, expressions::fixed_parameters),
+    ("dropping results", false, statements::discarded_results),
     ("dropping arguments", false, expressions::fewer_arguments),
     ("dropping parentheses", false, expressions::without_parentheses),
     ("simplifying declarations", false, declarations::simpler),
@@ -90,6 +91,7 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) {
             };
             search.pass(step, find, |text| sweep.tidy(&text, &roots)).await;
         }
+        crate::launch::shrink_passes(search).await;
         if search.best.size() == before {
             return;
         }

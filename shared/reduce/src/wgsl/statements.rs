@@ -73,6 +73,23 @@ pub fn unwrappings(known: &Known) -> Vec<Edit> {
     edits
 }
 
+/// Keeps just one computation of a statement, and drops its result. That frees what it was stored in.
+pub fn discarded_results(known: &Known) -> Vec<Edit> {
+    let outline = &known.outline;
+    let discard = |(id, expression): (usize, &super::outline::Expression)| {
+        let own =
+            expression.statement.filter(|&it| !outline.is_header(it) && outline.statements[it].blocks.is_empty())?;
+        let is_outer = expression.parent.is_none_or(|it| outline.expressions[it].form == Form::Access);
+        let computes =
+            matches!(expression.form, Form::Binary | Form::Unary { .. } | Form::Call(_)) && !outline.is_written(id);
+        let is_assigned = matches!(outline.statements[own].action, Action::Assign { .. });
+        (is_outer && computes && is_assigned).then(|| {
+            Edit::replace(outline.statements[own].place.clone(), format!("_ = {};", outline.text(&expression.place)))
+        })
+    };
+    outline.expressions.iter().enumerate().filter_map(discard).collect()
+}
+
 /// Removes one arm of an `if` or a `switch` that has several.
 pub fn fewer_arms(known: &Known) -> Vec<Edit> {
     let (outline, mut edits) = (&known.outline, Vec::new());
