@@ -105,13 +105,14 @@ test("a driver's bug is reduced through a runner", async (t) => {
 test("a SPIR-V module is reduced, and offered as WGSL too", async (t) => {
   kerf = await Kerf.open(browser, server.address);
   if (await lacks(t, "vulkan:lavapipe", "lavapipe 22.3")) return;
-  const directives = caseText("haystacks/loopcap.wgsl").match(/^\/\/ kerf:.*\n/gm);
-  const module = execFileSync(KERF, ["emit", "cases/haystacks/loopcap.wgsl", "--to", "spvasm"]);
+  const directives = caseText("live-bugs/llvmpipe_loop_cap.wgsl").match(/^\/\/ kerf:.*\n/gm);
+  const module = execFileSync(KERF, ["emit", "cases/live-bugs/llvmpipe_loop_cap.wgsl", "--to", "spvasm"]);
   await kerf.load(directives.join("").replaceAll("//", ";") + module, "loopcap.spvasm");
   const result = await reduce(t);
   await kerf.screenshot("reduced-spirv");
   assert.deepEqual([result.state, result.verdict], ["done", "mismatch"]);
-  assert.ok(result.reduced.match(/\bOp[A-Z]/g).length <= 55, result.reduced);
+  const count = (text) => text.match(/\bOp[A-Z]/g).length;
+  assert.ok(count(result.reduced) <= 55 && count(`${module}`) > 55, result.reduced);
   assert.match(result.reduced, /OpLoopMerge/);
 
   await button("As WGSL").click();
