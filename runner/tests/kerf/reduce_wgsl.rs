@@ -4,15 +4,16 @@ use crate::support::*;
 use libtest_mimic::Trial;
 
 /// The result must be small, show the finding when it is run by itself, and still have `kept`.
+/// A bug of naga's needs no `version`, since the lock file fixes it.
 fn haystack(
     name: &'static str,
-    (target, version): (&'static str, &'static str),
+    (target, version): (&'static str, Option<&'static str>),
     verdict: &'static str,
     most_tokens: u64,
     kept: &'static str,
 ) -> Trial {
     trial(format!("reduce_wgsl::{name}"), move || {
-        need_version(target, version)?;
+        version.map_or_else(|| need(target), |version| need_version(target, version))?;
         let folder = tempfile::tempdir().unwrap();
         let (case, out) = (project(&format!("cases/haystacks/{name}.wgsl")), folder.path().join("out.wgsl"));
         let result = kerf(&["reduce", case.to_str().unwrap(), "-o", out.to_str().unwrap(), "--json"]).json();
@@ -29,9 +30,9 @@ fn haystack(
 
 pub fn tests() -> Vec<Trial> {
     vec![
-        haystack("shift", (SWIFTSHADER, "naga 31"), "mismatch", 50, "<< span"),
-        haystack("shift_barriers", (SWIFTSHADER, "naga 31"), "mismatch", 50, "<< span"),
-        haystack("loopcap", (LAVAPIPE, "lavapipe 22.3"), "mismatch", 80, "for ("),
-        haystack("panic", (LAVAPIPE, "naga 31"), "crash", 45, "select("),
+        haystack("shift", (SWIFTSHADER, None), "mismatch", 50, "<< span"),
+        haystack("shift_barriers", (SWIFTSHADER, None), "mismatch", 50, "<< span"),
+        haystack("loopcap", (LAVAPIPE, Some("lavapipe 22.3")), "mismatch", 80, "for ("),
+        haystack("panic", (LAVAPIPE, None), "crash", 45, "select("),
     ]
 }
