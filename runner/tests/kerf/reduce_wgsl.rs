@@ -13,7 +13,7 @@ fn haystack(
     kept: &'static str,
 ) -> Trial {
     trial(format!("reduce_wgsl::{name}"), move || {
-        version.map_or_else(|| need(target), |version| need_version(target, version))?;
+        version.map_or_else(|| need(&[target]), |version| need_version(target, version))?;
         let folder = tempfile::tempdir().unwrap();
         let (case, out) = (project(&format!("cases/haystacks/{name}.wgsl")), folder.path().join("out.wgsl"));
         let result = kerf(&["reduce", case.to_str().unwrap(), "-o", out.to_str().unwrap(), "--json"]).json();
