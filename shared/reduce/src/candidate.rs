@@ -70,9 +70,12 @@ impl Candidate {
         }
     }
 
-    /// Whether it is as valid and as well defined as the other.
+    /// Whether it is as valid and as well defined as the other. A dropped read past the end is only a warning,
+    /// but a maintainer would stop reading at it.
     pub fn is_as_sound_as(&self, other: &Self) -> bool {
+        let has_warnings = |it: &Self| it.reference.iter().any(|trial| !trial.outcome.warnings.is_empty());
         self.is_valid >= other.is_valid
+            && has_warnings(self) <= has_warnings(other)
             && self.reference.is_some() >= other.reference.is_some()
             && (self.plan.may_be_refused <= other.plan.may_be_refused || !other.is_valid)
     }
