@@ -15,6 +15,15 @@ pub struct Config {
     _version: u32,
     #[serde(default, rename = "toolchain")]
     pub toolchains: Vec<Toolchain>,
+    #[serde(default)]
+    pub link: Link,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    /// The address of the page that links open.
+    pub base: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -5,10 +5,13 @@ mod case_file;
 mod catalog;
 mod commands;
 mod config;
+mod flags;
 mod glslang;
 mod output;
 mod pool;
 mod server;
+mod sharing;
+mod trust;
 mod worker;
 
 use clap::{Parser, Subcommand};
@@ -46,6 +49,8 @@ enum Command {
     Emit(commands::emit::Arguments),
     /// Write editable directives for a bare kernel
     Init(commands::init::Arguments),
+    /// Make a link that carries a case and its results
+    Link(commands::link::Arguments),
     /// List what is here, and what would make the rest available
     Targets(commands::targets::Arguments),
     /// Serve the page, and this machine's targets to it
@@ -74,13 +79,17 @@ fn main() -> ExitCode {
     })
 }
 
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
 fn execute(command: Command) -> anyhow::Result<u8> {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     match command {
         Command::Run(arguments) => runtime()?.block_on(commands::run::execute(arguments)),
         Command::Reduce(arguments) => runtime()?.block_on(commands::reduce::execute(arguments)),
         Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
         Command::Init(arguments) => commands::init::execute(arguments),
+        Command::Link(arguments) => runtime()?.block_on(commands::link::execute(arguments)),
         Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),
         Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(arguments)),
         Command::Worker(arguments) => worker::child::serve(arguments),

@@ -1,9 +1,10 @@
 //! The warm workers of one client.
 
-use crate::backends::{Class, Level};
+use crate::backends::{Class, View};
 use crate::catalog::{Catalog, Found, Unresolved};
+use crate::trust::{ONLY_REF, Trust};
 use crate::worker::{JobOrder, Order, Work, Worker};
-use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
+use kerf_model::{Answer, Job, Listing, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -12,26 +13,39 @@ const MOST_IDLE_WORKERS: usize = 16;
 
 /// What one worker serves: a device with a set of options, since compilers keep state.
 #[derive(PartialEq)]
-pub struct Purpose(Found, TargetOptions);
+pub struct Purpose {
+    found: Found,
+    options: TargetOptions,
+    /// A listing compiles with other options too.
+    lists: bool,
+}
 
 impl Purpose {
     pub fn of(found: &Found, target: &TargetSpec) -> Self {
         let named = target.device.clone().filter(|_| found.device.class == Class::Compiler);
-        Self(
-            found.clone(),
-            TargetOptions { arch: target.options.arch.clone().or(named), toolchain: None, ..target.options.clone() },
-        )
+        let arch = target.options.arch.clone().or(named);
+        Self {
+            found: found.clone(),
+            options: TargetOptions { arch, toolchain: None, ..target.options.clone() },
+            lists: false,
+        }
     }
 }
 
 pub struct Pool {
     pub catalog: Arc<Catalog>,
+    pub trust: Trust,
     idle: Mutex<Vec<(Purpose, Worker)>>,
 }
 
 impl Pool {
     pub fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog, idle: Mutex::default() }
+        Self { catalog, trust: Trust::Own, idle: Mutex::default() }
+    }
+
+    /// For a case of the command line.
+    pub async fn trusting(trust: Trust) -> anyhow::Result<Self> {
+        Ok(Self { trust, ..Self::new(Arc::new(Catalog::load(trust.launcher().await)?)) })
     }
 
     /// The error is a target's name that fits several devices.
@@ -42,12 +56,26 @@ impl Pool {
         }
     }
 
-    /// Runs the job, or with a `level` gets its assembly. It also tells whether the worker was fresh.
-    pub async fn ask(
+    /// The outcome tells why there is none.
+    pub async fn assembly(
         &self,
         target: &TargetSpec,
         job: &Job,
-        level: Option<Level>,
+        view: View,
+    ) -> Result<Result<Listing, Box<Outcome>>, String> {
+        match self.ask(target, job, Some(view), false).await?.0 {
+            Work::Listed(listing) => Ok(Ok(listing)),
+            Work::Outcome(outcome) => Ok(Err(outcome)),
+            _ => Err("the worker's answer is not a listing".into()),
+        }
+    }
+
+    /// Runs the job, or with a `view` gets its assembly. It also tells whether the worker was fresh.
+    async fn ask(
+        &self,
+        target: &TargetSpec,
+        job: &Job,
+        view: Option<View>,
         fresh: bool,
     ) -> Result<(Work, bool), String> {
         let not_run = |status, message| {
@@ -56,6 +84,9 @@ impl Pool {
                 true,
             ))
         };
+        if !self.trust.allows(target) {
+            return not_run(Status::Unavailable, ONLY_REF.into());
+        }
         if !target.kind.reads(job.language) {
             return not_run(
                 Status::Unsupported,
@@ -67,7 +98,7 @@ impl Pool {
             Err(Unresolved::Unavailable(advice)) => return not_run(Status::Unavailable, advice),
             Err(Unresolved::Ambiguous(message)) => return Err(message),
         };
-        let purpose = Purpose::of(found, target);
+        let purpose = Purpose { lists: view.is_some_and(|view| view.is_listing), ..Purpose::of(found, target) };
         let warm = self.take_idle(&purpose).filter(|_| !fresh);
         let fresh = warm.is_none();
         let mut worker = match warm.map_or_else(|| self.catalog.launcher.start(driver), Ok) {
@@ -75,7 +106,7 @@ impl Pool {
             Err(error) => return not_run(Status::Unavailable, format!("cannot start a worker: {error}")),
         };
         let (target, driver, device) = (target.clone(), driver.clone(), device.clone());
-        let order = Order::Job(Box::new(JobOrder { target, driver, device, job: Cow::Borrowed(job), level }));
+        let order = Order::Job(Box::new(JobOrder { target, driver, device, job: Cow::Borrowed(job), view }));
         let work = worker.ask(&order, Route::new(job.language), job.timeout_seconds).await;
         if !worker.is_spent {
             let mut idle = self.idle();

@@ -25,6 +25,8 @@ const HEADERS: [&str; 6] = [
 ];
 const GET_NVRTC: &str = "install the CUDA toolkit, or NVRTC alone with `cargo xtask toolchain cuda-12.9`";
 
+const SOURCE: &str = "kernel.cu";
+
 /// On every architecture.
 const WARP_SIZE: u32 = 32;
 
@@ -208,7 +210,7 @@ impl Toolkit {
                 log,
             )
         } else {
-            let compiled = self.nvrtc()?.rtc.compile(unit, "kernel.cu", options)?;
+            let compiled = self.nvrtc()?.rtc.compile(unit, SOURCE, options)?;
             let module = Module {
                 image: compiled.output("CUBIN")?,
                 entries: compiled.entries.clone(),
@@ -233,6 +235,7 @@ fn driver_name(api: ModuleApi) -> Result<String, Failure> {
 impl Vendor for Toolkit {
     type Program = Module;
     const DIALECT: Dialect = Dialect::Cuda;
+    const LINE_INFORMATION: Option<(&str, &str)> = Some((SOURCE, "--generate-line-info"));
 
     fn devices(&mut self) -> Vec<Device> {
         let version = self.nvrtc().ok().map(|nvrtc| nvrtc.version);
@@ -287,16 +290,15 @@ impl Vendor for Toolkit {
         self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
     }
 
-    fn assembly(&mut self, _: &Task, unit: &Unit, options: &[String], level: Level) -> Result<String, Failure> {
+    fn assembly(&mut self, _: &Task, unit: &Unit, options: &[String], level: Level) -> Result<Built<String>, Failure> {
         let (ptx, built) = self.build(unit, options)?;
         if level == Level::Ptx {
-            return Ok(ptx);
+            return Ok(built.with(ptx));
         }
         let nvdisasm =
             self.tool("nvdisasm").ok_or_else(|| Failure::unavailable(format!("there is no nvdisasm; {GET_NVRTC}")))?;
-        Ok(nvdisasm
-            .run(&Workshop::with_file("kernel.cubin", &built.program.image)?, ["--print-code", "kernel.cubin"])?
-            .stdout)
+        let workshop = Workshop::with_file("kernel.cubin", &built.program.image)?;
+        Ok(built.with(nvdisasm.run(&workshop, ["--print-code", "--print-line-info-inline", "kernel.cubin"])?.stdout))
     }
 }
 

@@ -12,7 +12,9 @@ pub mod vendor;
 mod vulkan;
 mod wgpu_native;
 
-use kerf_model::{Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
+pub use kerf_protocol::Level;
+
+use kerf_model::{Job, Listing, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_protocol::worker::Progress;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -67,7 +69,7 @@ pub trait Session {
     fn run(&mut self, task: &Task) -> Outcome;
 
     /// The code that the target's compiler makes of the job. The error tells why there is none.
-    fn assembly(&mut self, task: &Task, _level: Level) -> Result<String, Box<Outcome>> {
+    fn assembly(&mut self, task: &Task, _view: View) -> Result<Listing, Box<Outcome>> {
         let message = "only cuda, hip and ocloc show their assembly";
         Err(Box::new(Outcome::failed(Route::new(task.job.language), Status::Unsupported, Stage::Start, message)))
     }
@@ -86,10 +88,10 @@ pub struct Task<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Level {
-    Ptx,
-    /// SASS, AMDGPU or Intel assembly.
-    Isa,
+pub struct View {
+    pub level: Level,
+    /// Whether it is tidied and tied to the case's lines, or just as the compiler prints it.
+    pub is_listing: bool,
 }
 
 /// What makes a worker load one driver or toolchain.

@@ -142,7 +142,13 @@ impl Vendor for Compiler {
         unreachable!("ocloc has no device")
     }
 
-    fn assembly(&mut self, task: &Task, unit: &Unit, options: &[String], level: Level) -> Result<String, Failure> {
+    fn assembly(
+        &mut self,
+        task: &Task,
+        unit: &Unit,
+        options: &[String],
+        level: Level,
+    ) -> Result<Built<String>, Failure> {
         if level == Level::Ptx {
             return Err(Failure::unsupported("only cuda makes PTX"));
         }
@@ -164,9 +170,9 @@ impl Vendor for Compiler {
         let listing = |entry: &String| {
             let bytes =
                 workshop.read(&[&format!("dump/.text.{entry}.asm"), &format!("dump/{entry}_KernelHeap.asm")])?;
-            Ok(format!("// {entry}\n{}", String::from_utf8_lossy(&bytes)))
+            Ok(format!("{entry}:\n{}", String::from_utf8_lossy(&bytes)))
         };
-        unit.entries.iter().map(listing).collect()
+        unit.entries.iter().map(listing).collect::<Result<_, _>>().map(Built::bare)
     }
 }
 

@@ -253,7 +253,7 @@ impl Vendor for Runtime {
         Ok(())
     }
 
-    fn assembly(&mut self, _: &Task, _: &Unit, _: &[String], _: Level) -> Result<String, Failure> {
+    fn assembly(&mut self, _: &Task, _: &Unit, _: &[String], _: Level) -> Result<Built<String>, Failure> {
         Err(Failure::unsupported("OpenCL runtimes do not show their assembly; `ocloc` shows Intel's"))
     }
 }

@@ -1,8 +1,8 @@
 //! SPIR-V for Vulkan on a target that cannot read it: naga makes WGSL of it, and the target runs that.
 
 use super::vendor::Failure;
-use super::{Level, Session, Task, spirv_val};
-use kerf_model::{Job, Language, Outcome, Route, Stage, TargetKind};
+use super::{Session, Task, View, spirv_val};
+use kerf_model::{Job, Language, Listing, Outcome, Route, Stage, TargetKind};
 use kerf_protocol::worker::Progress;
 use kerf_translate::spirv::{Relay, behind_naga};
 
@@ -15,9 +15,11 @@ pub fn run(session: &mut dyn Session, task: &Task) -> Outcome {
     import(task).map_or_else(|refusal| *refusal, |relay| pollster::block_on(relay.run(run)))
 }
 
-pub fn assembly(session: &mut dyn Session, task: &Task, level: Level) -> Result<String, Box<Outcome>> {
-    let of_kernel = |job| with_job(task, &job, |task| session.assembly(task, level));
-    import(task)?.kernels().map(of_kernel).collect::<Result<_, _>>().map_err(|failed| Box::new(Relay::as_own(*failed)))
+pub fn assembly(session: &mut dyn Session, task: &Task, view: View) -> Result<Listing, Box<Outcome>> {
+    let of_kernel = |job| with_job(task, &job, |task| session.assembly(task, view));
+    let listing: Result<Listing, _> = import(task)?.kernels().map(of_kernel).collect();
+    // Its lines are those of naga's WGSL, and not the case's.
+    listing.map(|listing| Listing { lines: Vec::new(), ..listing }).map_err(|failed| Box::new(Relay::as_own(*failed)))
 }
 
 fn import<'a>(task: &Task<'a>) -> Result<Relay<'a>, Box<Outcome>> {

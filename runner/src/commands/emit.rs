@@ -1,21 +1,20 @@
 //! `kerf emit`
 
-use crate::backends::{Driver, Level};
+use crate::backends::{Driver, Level, View};
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::catalog::Catalog;
 use crate::output::diagnostic;
 use crate::pool::Pool;
+use crate::trust::Trust;
 use crate::worker::{Launcher, Order, Work};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::{Case, CaseError};
-use kerf_model::{Job, Language, Outcome, Pass, Route, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{Job, Language, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 const TIMEOUT_SECONDS: f64 = 30.0;
 const EXIT_FINDING: u8 = 1;
@@ -23,7 +22,7 @@ const EXIT_CANNOT: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A case file, or - for standard input
+    /// A case file, a link, or - for standard input
     case: PathBuf,
     /// The language to print; isa is SASS, AMDGPU or Intel assembly, by the target
     #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = outputs())]
@@ -62,7 +61,9 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     let file = CaseFile::open(&arguments.case)?;
     let work = match (file.read(&arguments.case_options), arguments.to) {
         (Ok(case), Output::Translation(format)) => translate(&case, &file, format, arguments.target).await?,
-        (Ok(case), Output::Assembly(level)) => assemble(&case, &file, level, arguments.target).await?,
+        (Ok(case), Output::Assembly(level)) => {
+            assemble(&case, &file, level, arguments.target, file.trust(&arguments.case_options)).await?
+        }
         (Err(error), _) => Err(error),
     };
     match work {
@@ -87,7 +88,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
             Ok(EXIT_CANNOT)
         }
         Ok(Work::Outcome(outcome)) => Ok(report_failure(&file, *outcome)),
-        Ok(Work::Devices(_) | Work::Imported { .. }) => unreachable!("that answers another order"),
+        Ok(Work::Devices(_) | Work::Imported { .. } | Work::Listed(_)) => unreachable!("that answers another order"),
         Err(error) => {
             diagnostic::print(&file, &error.diagnostic);
             Ok(EXIT_MALFORMED)
@@ -159,12 +160,7 @@ async fn from_spirv(job: &Job, format: Format, emission: impl Fn(String, String)
             }
         }
         _ => {
-            let kernel = |pass: &'_ Pass| {
-                pass.pipeline.as_ref().map(|pipeline| (pass.entry.clone(), pipeline.module, pipeline.constants.clone()))
-            };
-            let is_first =
-                |&pass: &usize| job.passes[..pass].iter().all(|earlier| kernel(earlier) != kernel(&job.passes[pass]));
-            for pass in (0..job.passes.len()).filter(is_first) {
+            for pass in kerf_translate::spirv::distinct_passes(job) {
                 let work = match ask_naga(&Order::Import { job: Cow::Borrowed(job), pass }).await? {
                     Work::Imported { source, .. } if format == Format::Wgsl => Work::Emitted(source.into()),
                     Work::Imported { source, entry } => ask_naga(&emission(source, entry)).await?,
@@ -172,10 +168,7 @@ async fn from_spirv(job: &Job, format: Format, emission: impl Fn(String, String)
                 };
                 match work {
                     Work::Emitted(text) => parts.push(text),
-                    // Its span is in naga's WGSL, and not in the case.
-                    Work::NotEmitted(EmitError::Read(why) | EmitError::Unsupported(why)) => {
-                        return Ok(Work::NotEmitted(EmitError::Unsupported(why.at(None))));
-                    }
+                    Work::NotEmitted(error) => return Ok(Work::NotEmitted(error.behind_import())),
                     failure => return Ok(failure),
                 }
             }
@@ -189,22 +182,29 @@ async fn assemble(
     file: &CaseFile,
     level: Level,
     target: Option<TargetSpec>,
+    trust: Trust,
 ) -> Result<Result<Work, CaseError>> {
     let has_level =
         |kind| kind == TargetKind::Cuda || level == Level::Isa && matches!(kind, TargetKind::Hip | TargetKind::Ocloc);
     let usual = [(TargetKind::Cuda, "sm_80"), (TargetKind::Hip, "gfx942"), (TargetKind::Ocloc, "dg2")];
     let usual: Vec<_> = usual.into_iter().filter(|(kind, _)| has_level(*kind) && kind.reads(case.language())).collect();
+    let own = case.targets().iter().find(|own| target.is_none() && has_level(own.kind));
+    own.map_or(Ok(()), |own| trust.check_flags(own)).map_err(|message| anyhow!(message))?;
     let target = target
-        .or_else(|| case.targets().iter().find(|target| has_level(target.kind)).cloned())
+        .or(own.cloned())
         .or_else(|| {
             if let [(kind, architecture)] = usual[..] { Some(TargetSpec::new(kind, Some(architecture))) } else { None }
         })
         .context("name the compiler with `--target`, such as cuda:sm_80, hip:gfx942 or ocloc:dg2")?;
-    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
-    Ok(match case.plan(file) {
-        Ok(plan) => Ok(pool.ask(&target, &plan.job, Some(level), false).await.map_err(|message| anyhow!(message))?.0),
-        Err(error) => Err(error),
-    })
+    let plan = match case.plan(file) {
+        Ok(plan) => plan,
+        Err(error) => return Ok(Err(error)),
+    };
+    let (pool, view) = (Pool::trusting(trust).await?, View { level, is_listing: false });
+    Ok(Ok(match pool.assembly(&target, &plan.job, view).await.map_err(|message| anyhow!(message))? {
+        Ok(listing) => Work::Emitted(listing.text.into()),
+        Err(outcome) => Work::Outcome(outcome),
+    }))
 }
 
 fn report_failure(file: &CaseFile, Outcome { status, route, stage, message, log, .. }: Outcome) -> u8 {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A kernel, or - for standard input
+    /// A kernel, a link, or - for standard input
     case: PathBuf,
     /// Write the case to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
@@ -19,11 +19,14 @@ pub struct Arguments {
     write: bool,
     #[command(flatten)]
     preprocessor: PreprocessorOptions,
+    /// Let glslang compile a link's GLSL
+    #[arg(long)]
+    trust: bool,
 }
 
 pub fn execute(arguments: Arguments) -> Result<u8> {
     let file = CaseFile::open(&arguments.case)?;
-    let options = CaseOptions { sets: Vec::new(), preprocessor: arguments.preprocessor };
+    let options = CaseOptions { sets: Vec::new(), preprocessor: arguments.preprocessor, trust: arguments.trust };
     let text = match file.read(&options).and_then(|case| case.with_directives(&file)) {
         Ok(text) => text,
         Err(error) => {
@@ -32,6 +35,7 @@ pub fn execute(arguments: Arguments) -> Result<u8> {
         }
     };
     let destination = if arguments.write {
+        ensure!(file.link.is_none(), "`--write` needs a kernel's own file, not a link; use `-o FILE`");
         Some(file.path.context("`--write` needs a file, not standard input")?)
     } else {
         arguments.output

@@ -2,6 +2,7 @@
 
 pub mod emit;
 pub mod init;
+pub mod link;
 pub mod reduce;
 pub mod run;
 pub mod serve;

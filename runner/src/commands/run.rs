@@ -1,22 +1,21 @@
 //! `kerf run`
 
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::catalog::{Catalog, Unresolved};
+use crate::catalog::Unresolved;
 use crate::output::{diagnostic, json, save, terminal};
 use crate::pool::{Pool, Purpose};
-use crate::worker::Launcher;
+use crate::trust::{ONLY_REF, Trust};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
 use kerf_case::Plan;
-use kerf_model::{Diagnostic, TargetSpec, default_targets};
+use kerf_model::{Diagnostic, TargetKind, TargetSpec, default_targets};
 use kerf_verdict::{Examination, Selection};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Case files, or - for standard input
+    /// Case files, links, or - for standard input
     #[arg(required = true, value_name = "CASE")]
     cases: Vec<PathBuf>,
     /// Where to run, such as ref or vulkan:lavapipe [default: the case's targets, else ref and every device]
@@ -33,26 +32,35 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
+    let mut pools = vec![Pool::trusting(Trust::Own).await?];
     let mut codes = Vec::new();
     for path in &arguments.cases {
-        codes.push(run_case(path, &arguments, &pool).await?);
+        codes.push(run_case(path, &arguments, &mut pools).await?);
     }
     let gravest_first = [EXIT_OWN_FAULT, EXIT_MALFORMED, 1, 3];
     Ok(gravest_first.into_iter().find(|code| codes.contains(code)).unwrap_or(0))
 }
 
-async fn run_case(path: &Path, arguments: &Arguments, pool: &Pool) -> Result<u8> {
+/// `pools` has one for each kind of trust so far.
+async fn run_case(path: &Path, arguments: &Arguments, pools: &mut Vec<Pool>) -> Result<u8> {
     let mut stdout = anstream::stdout();
     let file = match CaseFile::open(path) {
         Ok(file) => file,
         Err(error) => {
             let message = format!("{error:#}");
             diagnostic::print_error(&message);
-            return refuse(&path.display().to_string(), &message, None, arguments);
+            return refuse(&CaseFile::name_of(path), &message, None, arguments);
         }
     };
-    let examination = match examine(&file, arguments, pool).await {
+    let trust = file.trust(&arguments.case_options);
+    if pools.iter().all(|pool| pool.trust != trust) {
+        pools.push(Pool::trusting(trust).await?);
+    }
+    let pool = pools.iter().find(|pool| pool.trust == trust).expect("it was just added");
+    if let Some(reported) = file.link.as_ref().and_then(|link| link.reported.as_ref()).filter(|_| !arguments.json) {
+        terminal::write_reported(&mut stdout, &file, reported)?;
+    }
+    let examination = match examine(&file, &arguments.case_options, &arguments.targets, pool).await {
         Ok(examination) => examination,
         Err(error) => {
             diagnostic::print(&file, &error);
@@ -82,24 +90,43 @@ fn refuse(case: &str, message: &str, line: Option<usize>, arguments: &Arguments)
     Ok(EXIT_MALFORMED)
 }
 
-async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<Examination, Diagnostic> {
-    match file.read(&arguments.case_options).and_then(|case| case.plan(file)) {
-        Ok(plan) => {
-            Ok(kerf_verdict::examine(&plan, &select(&arguments.targets, &plan, &pool.catalog).await?, pool).await)
-        }
+/// `pool` must have the file's own trust.
+pub async fn examine(
+    file: &CaseFile,
+    options: &CaseOptions,
+    targets: &[TargetSpec],
+    pool: &Pool,
+) -> Result<Examination, Diagnostic> {
+    let mut examination = match file.read(options).and_then(|case| case.plan(file)) {
+        Ok(plan) => kerf_verdict::examine(&plan, &select(targets, &plan, pool).await?, pool).await,
         Err(error) => {
             let Some(remainder) = &error.remainder else { return Err(error.diagnostic) };
-            let selection = select(&arguments.targets, remainder, &pool.catalog).await?;
-            kerf_verdict::examine_remainder(&error, &selection, pool).await.ok_or(error.diagnostic)
+            let selection = select(targets, remainder, pool).await?;
+            kerf_verdict::examine_remainder(&error, &selection, pool).await.ok_or(error.diagnostic)?
         }
+    };
+    let is_told = examination.report.targets.iter().any(|target| target.message.as_deref() == Some(ONLY_REF));
+    if pool.trust == Trust::Withheld && targets.is_empty() && !is_told {
+        examination.report.notes.push(ONLY_REF.into());
     }
+    Ok(examination)
 }
 
 /// The command line's targets, else the case's, else all that are here.
-pub async fn select(given: &[TargetSpec], plan: &Plan, catalog: &Catalog) -> Result<Selection, Diagnostic> {
-    let named = if given.is_empty() { &plan.targets } else { given };
+pub async fn select(given: &[TargetSpec], plan: &Plan, pool: &Pool) -> Result<Selection, Diagnostic> {
+    let (named, catalog) = (if given.is_empty() { &plan.targets } else { given }, &pool.catalog);
+    if pool.trust == Trust::Withheld {
+        // The pool turns the others away, so that the result shows what was not compared.
+        let has_reference = named.iter().any(|target| target.kind == TargetKind::Ref);
+        let is_added = named.is_empty() || !has_reference && plan.job.language.has_reference();
+        let reference = is_added.then(|| TargetSpec::new(TargetKind::Ref, None));
+        return Ok(Selection { targets: reference.into_iter().chain(named.iter().cloned()).collect(), named: true });
+    }
     if named.is_empty() {
         return Ok(Selection { targets: default_targets(&catalog.list().await, plan.job.language), named: false });
+    }
+    if given.is_empty() {
+        named.iter().try_for_each(|target| pool.trust.check_flags(target)).map_err(Diagnostic::error)?;
     }
     let (mut targets, mut devices) = (Vec::new(), Vec::new());
     for target in named {

@@ -2,16 +2,18 @@
 
 use crate::catalog::Catalog;
 use crate::server::{self, Server};
+use crate::trust::USUAL_MEMORY_GIB;
 use crate::worker::{Launcher, Sandbox};
 use anyhow::{Context, Result, anyhow, ensure};
 use kerf_model::limits::TIMEOUT_SECONDS;
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tokio::net::TcpListener;
 
-const DEFAULT_PORT: u16 = 7373;
+/// Links point here unless they are given another base.
+pub const DEFAULT_ADDRESS: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7373);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=TIMEOUT_SECONDS.most))]
     max_timeout: u64,
     /// The most memory that one confined worker may use
-    #[arg(long, value_name = "GIB", default_value_t = 8, value_parser = clap::value_parser!(u64).range(1..=1 << 20))]
+    #[arg(long, value_name = "GIB", default_value_t = USUAL_MEMORY_GIB, value_parser = clap::value_parser!(u64).range(1..=1 << 20))]
     max_memory: u64,
 }
 
@@ -67,13 +69,13 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
 
 async fn bind(listen: Option<&str>) -> Result<TcpListener> {
     let Some(listen) = listen else {
-        return Ok(match TcpListener::bind((Ipv4Addr::LOCALHOST, DEFAULT_PORT)).await {
+        return Ok(match TcpListener::bind(DEFAULT_ADDRESS).await {
             Err(error) if error.kind() == ErrorKind::AddrInUse => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
             bound => bound,
         }?);
     };
     let address: SocketAddr = (listen.replace("localhost:", "127.0.0.1:").parse())
-        .map_err(|_| anyhow!("`{listen}` is not an ADDRESS:PORT such as 127.0.0.1:{DEFAULT_PORT}"))?;
+        .map_err(|_| anyhow!("`{listen}` is not an ADDRESS:PORT such as {DEFAULT_ADDRESS}"))?;
     ensure!(
         address.ip().is_loopback(),
         "{address} is not a loopback address, and kerf has no TLS to protect the token; forward the port with `ssh -L` instead"

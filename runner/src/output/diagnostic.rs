@@ -15,6 +15,10 @@ pub fn print_error(message: &str) {
     anstream::eprintln!("{style}error{style:#}: {}", inert(message));
 }
 
+pub fn print_note(message: &str) {
+    anstream::eprintln!("note: {}", inert(message));
+}
+
 pub fn print(file: &CaseFile, diagnostic: &Diagnostic) {
     anstream::eprint!("{}", render(file, diagnostic));
 }

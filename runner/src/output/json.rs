@@ -1,8 +1,9 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
+use kerf_link::Reported;
 use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
-use kerf_verdict::{Examination, Repeats, Row, Standing, Verdict};
+use kerf_verdict::{Examination, Repeats, Report, Row, Standing, TargetReport, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -27,6 +28,8 @@ struct CaseResult<'a> {
     diagnostics: Vec<Diagnostic<'a>>,
     causes: Vec<&'a Cause>,
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reported: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -100,14 +103,6 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
             .map(|buffer| (buffer.name.as_str(), Buffer { hex: Hex(&buffer.bytes) }))
             .collect(),
     });
-    let differences =
-        report.buffers.iter().filter(|buffer| !buffer.first_differences.is_empty()).map(|buffer| Difference {
-            buffer: &buffer.name,
-            differing: buffer.differing,
-            undecided: buffer.undecided,
-            columns: &buffer.columns,
-            first: &buffer.first_differences,
-        });
     let diagnostics = report.diagnostics.iter().map(|diagnostic| Diagnostic {
         severity: diagnostic.severity,
         line: diagnostic.span.map(|span| span.line(&file.source)),
@@ -125,7 +120,7 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
         bounded_bytes: report.bounded_bytes,
         open_bytes: report.open_bytes,
         targets: targets.collect(),
-        differences: differences.collect(),
+        differences: differences(report),
         diagnostics: diagnostics.collect(),
         causes: trials
             .iter()
@@ -135,8 +130,30 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
             .flatten()
             .collect(),
         notes: &report.notes,
+        reported: file.link.as_ref().and_then(|link| link.reported.as_ref()).map(reported),
     };
     write_line(out, &result)
+}
+
+fn differences(report: &Report) -> Vec<Difference<'_>> {
+    let differing = report.buffers.iter().filter(|buffer| !buffer.first_differences.is_empty());
+    let differences = differing.map(|buffer| Difference {
+        buffer: &buffer.name,
+        differing: buffer.differing,
+        undecided: buffer.undecided,
+        columns: &buffer.columns,
+        first: &buffer.first_differences,
+    });
+    differences.collect()
+}
+
+fn reported(Reported { report, system, kerf_version }: &Reported) -> serde_json::Value {
+    let target = |TargetReport { id, status, standing, route, stage, message, log, .. }: &TargetReport| json!({"id": id, "status": status, "standing": standing, "route": route, "stage": stage, "message": message, "log": log});
+    json!({
+        "kerf_version": kerf_version, "system": system,
+        "verdict": report.verdict, "suspect": report.suspect, "reason": report.reason, "repeats": report.repeats,
+        "targets": report.targets.iter().map(target).collect::<Vec<_>>(), "differences": differences(report),
+    })
 }
 
 pub fn write_error(out: &mut impl Write, case: &str, message: &str, line: Option<usize>) -> Result<()> {

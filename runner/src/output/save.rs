@@ -12,7 +12,8 @@ use tempfile::NamedTempFile;
 /// Saves into a new folder inside `root`, named after the case, and returns it.
 pub fn save(root: &Path, file: &CaseFile, examination: &Examination) -> Result<PathBuf> {
     fs::create_dir_all(root)?;
-    let stem = file.path.as_deref().and_then(Path::file_stem).map_or("stdin".into(), |stem| stem.to_string_lossy());
+    let unnamed = if file.link.is_some() { "link" } else { "stdin" };
+    let stem = file.path.as_deref().and_then(Path::file_stem).map_or(unnamed.into(), |stem| stem.to_string_lossy());
     let folder = new_folder(root, &stem)?;
     json::write_result(&mut fs::File::create(folder.join("result.json"))?, file, examination)?;
     for trial in &examination.trials {

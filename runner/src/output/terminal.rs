@@ -3,6 +3,7 @@
 use super::{diagnostic, inert};
 use crate::case_file::CaseFile;
 use anstyle::{AnsiColor, Style};
+use kerf_link::Reported;
 use kerf_model::{Status, TargetInfo};
 use kerf_verdict::{BufferReport, Mark, Repeats, Report, Standing, TargetReport};
 use std::io::{Result, Write};
@@ -17,18 +18,33 @@ const UNSURE: Style = AnsiColor::Yellow.on_default();
 const MOST_LOG_LINES: usize = 20;
 const MOST_DIAGNOSTICS: usize = 10;
 
-pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> Result<()> {
+/// Every line is set off, so that nothing in it can pass for a result of this machine.
+pub fn write_reported(out: &mut impl Write, file: &CaseFile, reported: &Reported) -> Result<()> {
+    let Reported { report, system, kerf_version } = reported;
+    let mut text = format!("with kerf {} on {}\n", inert(kerf_version), inert(system)).into_bytes();
+    write_report(&mut text, &CaseFile::of_text("reported".into(), &file.source), report)?;
+    writeln!(out, "{BOLD}The link's sender reports this, and kerf has not checked it:{BOLD:#}")?;
+    String::from_utf8_lossy(&text).lines().try_for_each(|line| writeln!(out, "{}", format!("| {line}").trim_end()))?;
+    writeln!(out)
+}
+
+pub fn write_verdict(out: &mut impl Write, name: &str, report: &Report) -> Result<()> {
     let style = match report.verdict.exit_code() {
         0 => GOOD.bold(),
         3 => UNSURE.bold(),
         _ => BAD,
     };
     let rounds = report.repeats.map(|Repeats { seen, of }| format!(" in {seen} of {of} runs")).unwrap_or_default();
-    writeln!(out, "{BOLD}{}{BOLD:#}: {style}{}{style:#}{rounds}", inert(&file.name), report.verdict.name())?;
+    writeln!(out, "{BOLD}{}{BOLD:#}: {style}{}{style:#}{rounds}", inert(name), report.verdict.name())?;
     writeln!(out, "  {}", inert(&report.reason))?;
     if let Some(suspect) = &report.suspect {
         writeln!(out, "  suspect: {BOLD}{}{BOLD:#}", inert(suspect))?;
     }
+    Ok(())
+}
+
+pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> Result<()> {
+    write_verdict(out, &file.name, report)?;
     writeln!(out)?;
     write_table(out, report.targets.iter().map(target_row).collect())?;
     report.targets.iter().try_for_each(|target| write_trouble(out, target))?;

@@ -1,6 +1,5 @@
 //! The page at `/` and the socket at `/ws`.
 
-mod flags;
 mod guard;
 mod session;
 

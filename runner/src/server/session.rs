@@ -1,9 +1,11 @@
 //! One client's connection. It has workers of its own, and they end with it.
 
-use super::{Server, flags};
+use super::Server;
+use crate::backends::View;
+use crate::flags;
 use crate::pool::Pool;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
-use futures::future::{AbortHandle, Abortable};
+use futures::future::{AbortHandle, Abortable, FutureExt, TryFutureExt};
 use futures::stream::{FuturesUnordered, StreamExt};
 use kerf_model::{Job, Language, TargetSpec};
 use kerf_protocol::{Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
@@ -64,14 +66,15 @@ async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), 
                     cancels.remove(&id).iter().for_each(AbortHandle::abort);
                     continue;
                 }
-                Some(Request::Run { id, .. }) if cancels.contains_key(&id) => return Err("a request's id is in use"),
-                Some(Request::Run { id, .. }) if cancels.len() >= MOST_RUNS_AT_ONCE => {
+                Some(Request::Run { id, .. } | Request::List { id, .. }) if cancels.contains_key(&id) => return Err("a request's id is in use"),
+                Some(Request::Run { id, .. } | Request::List { id, .. }) if cancels.len() >= MOST_RUNS_AT_ONCE => {
                     Reply::Rejected { id, message: format!("a client may have {MOST_RUNS_AT_ONCE} runs under way") }
                 }
-                Some(Request::Run { id, target, job, fresh }) => {
+                Some(request @ (Request::Run { id, .. } | Request::List { id, .. })) => {
                     let (cancel, registration) = AbortHandle::new_pair();
                     cancels.insert(id, cancel);
-                    running.push(Abortable::new(run(&pool, server, id, target, *job, fresh), registration));
+                    let reply = answer(&pool, server, request).unwrap_or_else(move |message| Reply::Rejected { id, message });
+                    running.push(Abortable::new(reply.map(move |reply| (id, reply)), registration));
                     continue;
                 }
             },
@@ -98,23 +101,27 @@ async fn next_request(socket: &mut WebSocket) -> Result<Option<Request>, &'stati
     }
 }
 
-async fn run(pool: &Pool, server: &Server, id: u64, target: TargetSpec, mut job: Job, fresh: bool) -> (u64, Reply) {
-    let answer = async {
-        job.check()?;
-        target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
-        // A driver takes SPIR-V on trust, and on a CPU runs it as native code without bounds checks.
-        let is_native = job.language.is_native() || job.language == Language::VulkanSpirv;
-        if let Some(refusal) = server.native_refusal.clone().filter(|_| is_native) {
-            return Err(refusal);
+/// The error is why the request is rejected.
+async fn answer(pool: &Pool, server: &Server, request: Request) -> Result<Reply, String> {
+    Ok(match request {
+        Request::Run { id, target, job, fresh } => {
+            Reply::Done { id, answer: Box::new(pool.try_run(&target, &vetted(server, &target, *job)?, fresh).await?) }
         }
-        job.timeout_seconds = job.timeout_seconds.min(server.most_timeout_seconds);
-        pool.try_run(&target, &job, fresh).await
-    };
-    (
-        id,
-        answer.await.map_or_else(
-            |message| Reply::Rejected { id, message },
-            |answer| Reply::Done { id, answer: Box::new(answer) },
-        ),
-    )
+        Request::List { id, target, job, level } => {
+            let (job, view) = (vetted(server, &target, *job)?, View { level, is_listing: true });
+            Reply::Listed { id, listing: pool.assembly(&target, &job, view).await? }
+        }
+        Request::Cancel { .. } => unreachable!("it has no reply"),
+    })
+}
+
+fn vetted(server: &Server, target: &TargetSpec, job: Job) -> Result<Job, String> {
+    job.check()?;
+    target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
+    // A driver takes SPIR-V on trust, and on a CPU runs it as native code without bounds checks.
+    let is_native = job.language.is_native() || job.language == Language::VulkanSpirv;
+    if let Some(refusal) = server.native_refusal.clone().filter(|_| is_native) {
+        return Err(refusal);
+    }
+    Ok(Job { timeout_seconds: job.timeout_seconds.min(server.most_timeout_seconds), ..job })
 }

@@ -2,7 +2,7 @@
 
 use super::launcher::SCRATCH_PREFIX;
 use super::{JobOrder, Order, Work};
-use crate::backends::{self, Driver, Level, Session, Task, through_naga};
+use crate::backends::{self, Driver, Session, Task, View, through_naga};
 use anyhow::Result;
 use kerf_model::{Diagnostic, Language, Route, Stage, TargetKind};
 use kerf_protocol::worker::{Event, Progress};
@@ -71,10 +71,10 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
                 Work::Devices(session.get_or_insert_with(|| open(kind, &driver)).devices())
             }
             Order::Job(order) => {
-                let JobOrder { target, driver, device, job, level } = *order;
+                let JobOrder { target, driver, device, job, view } = *order;
                 let session = session.get_or_insert_with(|| open(target.kind, &driver));
                 let task = Task { device: &device, target: &target, job: &job, progress: &progress };
-                carry_out(&mut **session, &task, level)
+                carry_out(&mut **session, &task, view)
             }
             Order::Import { job, pass } => {
                 enter_naga();
@@ -83,6 +83,11 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
                     |why| Work::NotEmitted(EmitError::Unsupported(Diagnostic::error(why))),
                     |(source, entry)| Work::Imported { source, entry },
                 )
+            }
+            Order::CompileGlsl { source, spirv_minor_version } => {
+                enter_naga();
+                let compiled = kerf_translate::compile_glsl(&source, spirv_minor_version);
+                compiled.map_err(EmitError::Read).map_or_else(Work::NotEmitted, Work::Emitted)
             }
             Order::Emit(emission) => {
                 enter_naga();
@@ -95,14 +100,14 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
     Ok(0)
 }
 
-fn carry_out(session: &mut dyn Session, task: &Task, level: Option<Level>) -> Work {
-    let assembly = match (level, through_naga::is_needed(task)) {
+fn carry_out(session: &mut dyn Session, task: &Task, view: Option<View>) -> Work {
+    let assembly = match (view, through_naga::is_needed(task)) {
         (None, true) => return Work::Outcome(Box::new(through_naga::run(session, task))),
         (None, false) => return Work::Outcome(Box::new(session.run(task))),
-        (Some(level), true) => through_naga::assembly(session, task, level),
-        (Some(level), false) => session.assembly(task, level),
+        (Some(view), true) => through_naga::assembly(session, task, view),
+        (Some(view), false) => session.assembly(task, view),
     };
-    assembly.map_or_else(Work::Outcome, |text| Work::Emitted(text.into()))
+    assembly.map_or_else(Work::Outcome, Work::Listed)
 }
 
 /// Reads on a thread of its own, so that a worker stuck in a driver still ends with its parent.

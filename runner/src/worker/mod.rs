@@ -12,8 +12,8 @@ mod stack;
 pub use launcher::{Launcher, Sandbox};
 pub use process::{Worker, describe_exit};
 
-use crate::backends::{Device, Driver, Level};
-use kerf_model::{Job, Outcome, TargetKind, TargetSpec};
+use crate::backends::{Device, Driver, View};
+use kerf_model::{Job, Listing, Outcome, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -26,6 +26,10 @@ pub enum Order<'a> {
     },
     Job(Box<JobOrder<'a>>),
     Emit(Emission),
+    CompileGlsl {
+        source: String,
+        spirv_minor_version: u8,
+    },
     /// Makes WGSL of one pass of a SPIR-V job.
     Import {
         job: Cow<'a, Job>,
@@ -33,14 +37,14 @@ pub enum Order<'a> {
     },
 }
 
-/// Runs the job, or with a `level` shows its assembly.
+/// Runs the job, or with a `view` shows its assembly.
 #[derive(Serialize, Deserialize)]
 pub struct JobOrder<'a> {
     pub target: TargetSpec,
     pub driver: Driver,
     pub device: Device,
     pub job: Cow<'a, Job>,
-    pub level: Option<Level>,
+    pub view: Option<View>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +53,7 @@ pub enum Work {
     /// Also the answer to any order on which the worker failed, died or hung.
     Outcome(Box<Outcome>),
     Emitted(#[serde(with = "serde_bytes")] Vec<u8>),
+    Listed(Listing),
     Imported {
         source: String,
         entry: String,

@@ -75,7 +75,7 @@ impl Client {
     pub fn answer(&mut self) -> Answer {
         match self.reply() {
             Reply::Done { answer, .. } => *answer,
-            Reply::Rejected { message, .. } => panic!("{message}"),
+            reply => panic!("{reply:?}"),
         }
     }
 

@@ -136,7 +136,7 @@ fn emit_prints_each_of_nagas_outputs() -> Skippable {
     let emit = |arguments: &[&str]| finish(command(&["emit", "-"]).args(arguments), &text);
     for (format, part) in [
         ("wgsl", "override gain"),
-        ("ir", "global_variables"),
+        ("ir", "@Compute @workgroup_size(4, 1, 1)"),
         ("spvasm", "OpEntryPoint GLCompute"),
         ("msl", "[[buffer(1)]]"),
         ("hlsl", "[numthreads(4, 1, 1)]"),

@@ -4,6 +4,7 @@ use crate::comment_marker;
 use crate::directive::KEYWORDS;
 use kerf_model::{Diagnostic, Language, Span};
 use kerf_native::c::lexer;
+use std::ops::Range;
 
 pub struct Comments {
     /// Each directive's text after `kerf:`.
@@ -51,6 +52,16 @@ pub fn read(source: &str, language: Language) -> Result<Comments, Diagnostic> {
         found.valid_source.replace_range(span_of(line).range(), &" ".repeat(line.len()));
     }
     Ok(found)
+}
+
+/// What goes when a directive is removed: its comment, or its whole line if that has nothing else.
+pub fn extent(source: &str, directive: Span, language: Language) -> Range<usize> {
+    let line_start = source[..directive.start as usize].rfind('\n').map_or(0, |at| at + 1);
+    let before = &source[line_start..directive.start as usize];
+    let marker = before.rfind(comment_marker(language)).unwrap_or(0);
+    let is_whole_line = before[..marker].trim_end_matches(['/', ';', '#', ' ', '\t']).is_empty();
+    let end = source[line_start..].find('\n').map_or(source.len(), |at| line_start + at + usize::from(is_whole_line));
+    line_start + if is_whole_line { 0 } else { marker }..end
 }
 
 /// The directive on a line that is nothing but a comment of some language.

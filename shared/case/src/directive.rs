@@ -73,7 +73,7 @@ pub struct TextureLine {
     pub items: Vec<Item>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     File(Span),
     /// Given beside the file, with this text.

@@ -11,9 +11,17 @@ pub trait Files {
 
     /// A header's bytes, or `None` if there is no such file.
     fn header(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
-        let Ok(size) = self.size(name) else { return Ok(None) };
+        let size = match self.size(name) {
+            Err(_) if !self.are_withheld() => return Ok(None),
+            size => size?,
+        };
         limits::SOURCE_BYTES.check(size)?;
         self.read(name, size).map(Some)
+    }
+
+    /// Whether the case is someone else's, and must not send a compiler to this machine's files either.
+    fn are_withheld(&self) -> bool {
+        false
     }
 }
 

@@ -13,6 +13,7 @@ mod defaults;
 mod directive;
 mod error;
 mod files;
+mod freeze;
 mod generate;
 mod glsl;
 mod init;
@@ -36,6 +37,7 @@ mod wgsl;
 pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
 pub use files::{Files, NoFiles};
+pub use freeze::{Frozen, freeze};
 pub use glsl::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest, NoGlslCompiler};
 pub use language::{comment_marker, language_of_extension, text_extension};
 pub use parts::{Parts, contents_line, spell};
@@ -112,6 +114,12 @@ impl Case {
 
     /// Reads a file: text in any encoding that [`decode`] knows, or binary SPIR-V.
     pub fn open(bytes: &[u8], options: &Options) -> Result<Self, CaseError> {
+        let mut case = Self::without_kernel(bytes, options)?;
+        case.read_kernel(bytes, options).map(|()| case)
+    }
+
+    /// Reads the directives alone.
+    fn without_kernel(bytes: &[u8], options: &Options) -> Result<Self, CaseError> {
         limits::SOURCE_BYTES.check(bytes.len() as u64).map_err(CaseError::malformed)?;
         let text = kernel_source(&decode(bytes));
         let language = language::detect(bytes, &text, options)?;
@@ -127,17 +135,19 @@ impl Case {
             return Err(CaseError::malformed(message));
         }
         let kernel = Kernel::Native(kerf_model::Exports::default());
-        let mut case = Self { outline, text, kernel, lines, warnings: comments.warnings };
-        match language {
-            Language::Wgsl => case.read_wgsl(),
-            Language::Spirv | Language::VulkanSpirv => case.read_spirv(bytes, options),
-            Language::Glsl => case.read_glsl(options),
-            Language::Amber | Language::Vkscript => case.read_script(options),
+        Ok(Self { outline, text, kernel, lines, warnings: comments.warnings })
+    }
+
+    fn read_kernel(&mut self, bytes: &[u8], options: &Options) -> Result<(), CaseError> {
+        match self.language() {
+            Language::Wgsl => self.read_wgsl(),
+            Language::Spirv | Language::VulkanSpirv => self.read_spirv(bytes, options),
+            Language::Glsl => self.read_glsl(options),
+            Language::Amber | Language::Vkscript => self.read_script(options),
             Language::Cuda | Language::Hip | Language::Opencl | Language::Ptx | Language::Llvm => {
-                case.read_native(options)
+                self.read_native(options)
             }
-        }?;
-        Ok(case)
+        }
     }
 
     /// The kernel may be sound, and needs something that kerf cannot give it.

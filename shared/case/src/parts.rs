@@ -22,7 +22,7 @@ pub struct Parts {
 fn subject(directive: &Directive) -> (std::mem::Discriminant<Directive>, Option<Path>) {
     let whole = |name: &String| Some(Path { root: name.clone(), parts: Vec::new() });
     let path = match directive {
-        Directive::Buffer(data) => Some(data.path.clone()),
+        Directive::Buffer(data) | Directive::Expect(data) => Some(data.path.clone()),
         Directive::Texture(line) => whole(&line.name),
         Directive::Scalar { name, .. } | Directive::Tolerance { name, .. } => whole(name),
         _ => None,
@@ -30,11 +30,12 @@ fn subject(directive: &Directive) -> (std::mem::Discriminant<Directive>, Option<
     (std::mem::discriminant(directive), path)
 }
 
-fn replaces(set: &Line, written: &Line) -> bool {
+pub(crate) fn replaces(set: &Line, written: &Line) -> bool {
     let ((kind, path), (own_kind, own_path)) = (subject(&set.directive), subject(&written.directive));
     let covers = |(a, b): (Path, Path)| a.root == b.root && (a.parts.is_empty() || a.parts == b.parts);
+    let is_launch = matches!(written.directive, Directive::Entry(_) | Directive::Dispatch(_));
     matches!((&set.origin, &written.origin), (Origin::Set(_), Origin::File(_)))
-        && kind == own_kind
+        && (kind == own_kind || is_launch && matches!(set.directive, Directive::Pass { .. }))
         && path.zip(own_path).is_none_or(covers)
 }
 
@@ -116,15 +117,7 @@ impl Parts {
         let mut directives = comments::read(&kernel, job.language).map(|it| it.directives).unwrap_or_default();
         directives.sort_by_key(|span| std::cmp::Reverse(span.start));
         for span in directives {
-            let before = &kernel[..span.start as usize];
-            let marker = before.rfind(comment_marker(job.language)).unwrap_or(before.len());
-            let start = before[..marker]
-                .trim_end_matches(['/', ';', '#', ' ', '\t'])
-                .len()
-                .max(before.rfind('\n').map_or(0, |at| at + 1));
-            let is_whole_line = start == 0 || kernel[..start].ends_with('\n');
-            let end = kernel[start..].find('\n').map_or(kernel.len(), |at| start + at + usize::from(is_whole_line));
-            kernel.replace_range(if is_whole_line { start } else { marker }..end, "");
+            kernel.replace_range(comments::extent(&kernel, span, job.language), "");
         }
         let passes = job.passes.iter().map(|pass| (pass.entry.clone(), pass.workgroups)).collect();
         Self { language: job.language, kernel, passes, directives: Vec::new() }

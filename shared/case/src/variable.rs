@@ -88,6 +88,20 @@ pub struct Measured<'a> {
 }
 
 impl<'a> Variable<'a> {
+    /// Its `buffer` and `expect` lines.
+    pub fn data_lines(&self) -> impl Iterator<Item = (&'a Data, &'a Origin)> {
+        self.inputs.iter().chain(&self.expects).copied()
+    }
+
+    /// Whether this is one of its lines, and a `--set` takes its place.
+    pub fn overrules(&self, origin: &Origin) -> bool {
+        fn has<T>(lines: &[(T, &Origin)], origin: &Origin) -> bool {
+            lines.iter().any(|(_, own)| *own == origin)
+        }
+        [&self.inputs, &self.expects].iter().any(|it| has(it, origin) && !has(&without_replaced(it), origin))
+            || has(&self.tolerances, origin) && !has(&in_force(self.tolerances.iter().copied()), origin)
+    }
+
     pub fn measure(
         &self,
         default_length: u64,

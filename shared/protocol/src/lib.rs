@@ -2,12 +2,12 @@
 //!
 //! A connection opens with two JSON text frames, [`Hello`] and [`Greeting`]. Their `version` field
 //! and [`Greeting::Refused`] never change, so any two releases can tell each other of a version gap.
-//! Then come binary frames of MessagePack with named fields: [`Request`]s, and for each `Run` that
-//! is not cancelled one [`Reply`], in whatever order they finish.
+//! Then come binary frames of MessagePack with named fields: [`Request`]s, and for each `Run` or
+//! `List` that is not cancelled one [`Reply`], in whatever order they finish.
 
 pub mod worker;
 
-use kerf_model::{Answer, Job, TargetInfo, TargetSpec, limits};
+use kerf_model::{Answer, Job, Listing, Outcome, TargetInfo, TargetSpec, limits};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub const VERSION: u32 = 1;
 /// Room for the largest job.
 pub const MOST_FRAME_BYTES: usize = (limits::BUFFER_BYTES.most + 2 * limits::SOURCE_BYTES.most) as usize;
 
-/// How many runs a client may have under way. One more is rejected.
+/// How many runs and listings a client may have under way. One more is rejected.
 pub const MOST_RUNS_AT_ONCE: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,9 +52,24 @@ pub enum Request {
         job: Box<Job>,
         fresh: bool,
     },
+    /// What the target's compiler makes of the job.
+    List {
+        id: u64,
+        target: TargetSpec,
+        job: Box<Job>,
+        level: Level,
+    },
     Cancel {
         id: u64,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Ptx,
+    /// SASS, AMDGPU or Intel assembly.
+    Isa,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +78,11 @@ pub enum Reply {
     Done {
         id: u64,
         answer: Box<Answer>,
+    },
+    /// The outcome tells why there is no listing.
+    Listed {
+        id: u64,
+        listing: Result<Listing, Box<Outcome>>,
     },
     /// The request was at fault, such as a job past a limit or a device name that fits several.
     Rejected {

@@ -25,7 +25,7 @@ impl fmt::Display for Instruction {
     }
 }
 
-fn text(operand: &Operand) -> Option<String> {
+pub fn text(operand: &Operand) -> Option<String> {
     match operand {
         Operand::Id(id) => Some(format!("%{id}")),
         Operand::Integer(word) => Some(word.to_string()),
@@ -39,7 +39,7 @@ fn text(operand: &Operand) -> Option<String> {
     }
 }
 
-fn words(operand: &Operand) -> Vec<u32> {
+pub fn words(operand: &Operand) -> Vec<u32> {
     match *operand {
         Operand::Number(ty, bits) => [bits as u32, (bits >> 32) as u32][..ty.words()].to_vec(),
         Operand::String(ref text) => literal::words_of(text),

@@ -1,7 +1,7 @@
 //! SPIR-V as text and as binary, and the signatures of its kernels.
 //!
 //! ```text
-//! text --assemble--> words --decode--> Module --> disassembly, Exports
+//! text --assemble--> words --decode--> Module --> disassembly, Exports, listing --> flow graphs
 //! bytes ---load----/
 //! ```
 //!
@@ -13,13 +13,16 @@ mod capabilities;
 mod decode;
 mod disassemble;
 mod exports;
+mod flow;
 mod grammar;
 mod lexer;
+mod listing;
 mod literal;
 mod module;
 mod origin;
 mod version;
 
+pub use flow::{EdgeKind, FlowBlock, FlowEdge, FlowGraph, flow_graphs};
 pub use module::{Instruction, Module, Operand};
 
 use kerf_model::Diagnostic;

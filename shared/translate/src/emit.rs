@@ -1,9 +1,9 @@
 //! naga's writers, set up so that one entry point comes out ready to compile.
 
 use crate::c::{self, Dialect};
-use crate::{read, with_causes};
+use crate::{list, read, specialize, with_causes};
 use kerf_model::{Constant, Diagnostic};
-use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
+use naga::back::{glsl, hlsl, msl, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, Module, ResourceBinding, ShaderStage};
@@ -80,57 +80,61 @@ pub enum EmitError {
     Unsupported(Diagnostic),
 }
 
-pub fn emit(emission: &Emission) -> Result<Vec<u8>, EmitError> {
-    let write_c = |dialect| {
-        let Emission { source, entry, constants, .. } = emission;
-        c::write(&c::Request { source, entry, constants, dialect }).map(|kernel| kernel.text.into_bytes()).map_err(
-            |error| match error {
-                c::Error::Read(why) => EmitError::Read(why),
-                c::Error::Unsupported(why) => EmitError::Unsupported(why),
-            },
-        )
-    };
-    match emission.format {
-        Format::Cuda => write_c(Dialect::Cuda),
-        Format::Hip => write_c(Dialect::Hip),
-        Format::Opencl => write_c(Dialect::OpenCl),
-        _ => write_with_naga(emission),
+impl EmitError {
+    /// For the WGSL that naga made of SPIR-V: a span is not in the case, and a refusal is no finding.
+    #[must_use]
+    pub fn behind_import(self) -> Self {
+        match self {
+            Self::Read(why) | Self::Unsupported(why) => Self::Unsupported(why.at(None)),
+            Self::Write(_) => self,
+        }
     }
 }
 
-fn write_with_naga(emission: &Emission) -> Result<Vec<u8>, EmitError> {
-    let (module, info) = read(&emission.source).map_err(EmitError::Read)?;
-    let written = match emission.format {
-        Format::Ir => Ok(format!("{module:#?}\n").into_bytes()),
-        Format::Wgsl => {
-            wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).map(String::into_bytes).map_err(Into::into)
+impl From<c::Error> for EmitError {
+    fn from(error: c::Error) -> Self {
+        match error {
+            c::Error::Read(why) => Self::Read(why),
+            c::Error::Unsupported(why) => Self::Unsupported(why),
         }
-        _ => write_entry(&module, &info, emission),
-    };
-    written.map_err(|error| EmitError::Write(with_causes(&*error)))
+    }
 }
 
-type Written<T> = Result<T, Box<dyn Error>>;
+pub(crate) fn cannot_write(error: &dyn Error) -> EmitError {
+    EmitError::Write(with_causes(error))
+}
 
-fn write_entry(module: &Module, info: &ModuleInfo, emission: &Emission) -> Written<Vec<u8>> {
-    let constants = emission.constants.iter().map(|constant| (constant.key(), constant.value())).collect();
-    let entry = Some((ShaderStage::Compute, emission.entry.as_str()));
-    let (module, info) = pipeline_constants::process_overrides(module, info, entry, &constants)?;
-    let writer = EntryWriter { module: &module, info: &info, emission };
-    let binary = || writer.spirv().map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+/// As a compiler takes it. [`list`] is for a person.
+pub fn emit(emission: &Emission) -> Result<Vec<u8>, EmitError> {
+    let Emission { source, entry, constants, format, .. } = emission;
+    let write_c = |dialect| Ok(c::write(&c::Request { source, entry, constants, dialect })?.text.into_bytes());
+    match format {
+        Format::Cuda => write_c(Dialect::Cuda),
+        Format::Hip => write_c(Dialect::Hip),
+        Format::Opencl => write_c(Dialect::OpenCl),
+        Format::Spirv | Format::Spvasm => {
+            let (module, info) = read(source).map_err(EmitError::Read)?;
+            write_spirv(&module, &info, emission).map_err(|error| cannot_write(&*error))
+        }
+        _ => list(emission, &[*format]).remove(0).map(|listing| listing.text.into_bytes()),
+    }
+}
+
+pub(crate) type Written<T> = Result<T, Box<dyn Error>>;
+
+fn write_spirv(module: &Module, info: &ModuleInfo, emission: &Emission) -> Written<Vec<u8>> {
+    let (module, info) = specialize(module, info, &emission.entry, &emission.constants)?;
+    let binary = EntryWriter { module: &module, info: &info, emission }.spirv(None)?;
     Ok(match emission.format {
-        Format::Spirv => binary()?,
-        Format::Spvasm => kerf_spirv::disassemble(&binary()?).map_err(|error| error.message)?.into_bytes(),
-        Format::Msl => writer.msl()?.into_bytes(),
-        Format::Hlsl => writer.hlsl()?.into_bytes(),
-        _ => writer.glsl()?.into_bytes(),
+        Format::Spvasm => kerf_spirv::disassemble(&binary).map_err(|error| error.message)?.into_bytes(),
+        _ => binary,
     })
 }
 
-struct EntryWriter<'a> {
-    module: &'a Module,
-    info: &'a ModuleInfo,
-    emission: &'a Emission,
+pub(crate) struct EntryWriter<'a> {
+    pub module: &'a Module,
+    pub info: &'a ModuleInfo,
+    pub emission: &'a Emission,
 }
 
 impl EntryWriter<'_> {
@@ -157,7 +161,8 @@ impl EntryWriter<'_> {
         (0..=u8::MAX).zip(bound).map(|(slot, (binding, space))| (slot, binding, space)).collect()
     }
 
-    fn spirv(&self) -> Written<Vec<u32>> {
+    /// With a text, statements get an `OpLine` that is counted in it.
+    pub fn spirv(&self, lines_of: Option<&str>) -> Written<Vec<u8>> {
         use spv::ZeroInitializeWorkgroupMemoryMode as Zeroing;
         let options = spv::Options {
             lang_version: (1, 3),
@@ -171,14 +176,20 @@ impl EntryWriter<'_> {
             } else {
                 Zeroing::None
             },
+            debug_info: lines_of.map(|source_code| spv::DebugInfo {
+                source_code,
+                file_name: "kernel.wgsl",
+                language: spv::SourceLanguage::WGSL,
+            }),
             ..Default::default()
         };
         let pipeline =
             spv::PipelineOptions { shader_stage: ShaderStage::Compute, entry_point: self.emission.entry.clone() };
-        Ok(spv::write_vec(self.module, self.info, &options, Some(&pipeline))?)
+        let words = spv::write_vec(self.module, self.info, &options, Some(&pipeline))?;
+        Ok(words.iter().flat_map(|word| word.to_le_bytes()).collect())
     }
 
-    fn msl(&self) -> Written<String> {
+    pub fn msl(&self) -> Written<String> {
         let bindings = self.flat_bindings();
         let target = |&(slot, binding, space): &(u8, ResourceBinding, AddressSpace)| {
             let mutable = space.access().contains(naga::StorageAccess::STORE);
@@ -207,7 +218,7 @@ impl EntryWriter<'_> {
         Ok(text)
     }
 
-    fn hlsl(&self) -> Written<String> {
+    pub fn hlsl(&self) -> Written<String> {
         let options = hlsl::Options {
             shader_model: hlsl::ShaderModel::V6_6,
             immediates_target: Some(hlsl::BindTarget { space: u8::MAX, ..Default::default() }),
@@ -222,7 +233,7 @@ impl EntryWriter<'_> {
         Ok(text)
     }
 
-    fn glsl(&self) -> Written<String> {
+    pub fn glsl(&self) -> Written<String> {
         let options = glsl::Options {
             version: glsl::Version::Desktop(450),
             binding_map: self.flat_bindings().into_iter().map(|(slot, binding, _)| (binding, slot)).collect(),

@@ -6,14 +6,19 @@ pub mod c;
 mod emit;
 mod enable;
 mod glsl;
+mod ir;
+mod list;
 pub mod spirv;
 
 pub use emit::{Emission, EmitError, Format, emit};
 pub use enable::without_subgroups_extension;
 pub use glsl::compile_glsl;
+pub use list::{list, list_spirv};
 
-use kerf_model::{Diagnostic, Span};
+use kerf_model::{Constant, Diagnostic, Span};
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use std::borrow::Cow;
 use std::error::Error;
 
 /// naga as a step of a route. A test holds the version to the lock file.
@@ -42,6 +47,17 @@ fn validate(module: &naga::Module) -> Result<ModuleInfo, Diagnostic> {
         let innermost = error.spans().filter_map(|(span, _)| span.to_range()).last();
         Diagnostic::error(with_causes(error.as_inner())).at(innermost.map(Span::from))
     })
+}
+
+/// The module with just this entry point, and its overrides filled in.
+fn specialize<'a>(
+    module: &'a naga::Module,
+    info: &'a ModuleInfo,
+    entry: &str,
+    constants: &[Constant],
+) -> Result<(Cow<'a, naga::Module>, Cow<'a, ModuleInfo>), PipelineConstantError> {
+    let constants = constants.iter().map(|constant| (constant.key(), constant.value())).collect();
+    process_overrides(module, info, Some((naga::ShaderStage::Compute, entry)), &constants)
 }
 
 fn with_causes(error: &dyn Error) -> String {

@@ -47,6 +47,10 @@ pub fn resources(image: &[u8], symbols: &[String]) -> Option<Vec<Resources>> {
     symbols.iter().map(of).collect()
 }
 
+pub fn has_lines(image: &[u8]) -> bool {
+    ElfFile64::<Endianness>::parse(image).is_ok_and(|file| file.section_by_name(".debug_line").is_some())
+}
+
 pub struct Function<'a> {
     pub name: &'a str,
     pub address: u64,

@@ -2,6 +2,7 @@
 
 mod code_object;
 mod comgr;
+mod symbolizer;
 
 use super::vendor::guard::Guarded;
 use super::vendor::library::{Library, call, text_in};
@@ -15,10 +16,12 @@ use kerf_model::{Language, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
+use symbolizer::Symbolizer;
 
 const OWN_CLANG: [&str; 3] = ["llvm/bin/clang", "lib/llvm/bin/clang", "bin/clang"];
 const GET_HIPRTC: &str = "install ROCm, or hiprtc alone with `cargo xtask toolchain hip-6.3`";
 const GET_CLANG: &str = "LLVM IR needs clang and lld: `cargo xtask toolchain clang`";
+const SOURCE: &str = "kernel.hip";
 
 pub struct Hip;
 
@@ -163,6 +166,7 @@ impl Rocm {
 impl Vendor for Rocm {
     type Program = Module;
     const DIALECT: Dialect = Dialect::Hip;
+    const LINE_INFORMATION: Option<(&str, &str)> = Some((SOURCE, "-gline-tables-only"));
 
     fn devices(&mut self) -> Vec<Device> {
         let by_hiprtc = self.hiprtc().map(|hiprtc| ("AMD", "hiprtc", hiprtc.version));
@@ -232,7 +236,7 @@ impl Vendor for Rocm {
             let (image, log) = self.run_clang(unit, options, &[])?;
             (Module { image, entries: unit.entries.clone(), variables: unit.variables.clone() }, log)
         } else {
-            let compiled = self.hiprtc()?.rtc.compile(unit, "kernel.hip", options)?;
+            let compiled = self.hiprtc()?.rtc.compile(unit, SOURCE, options)?;
             (
                 Module {
                     image: compiled.output("Code")?,
@@ -257,16 +261,27 @@ impl Vendor for Rocm {
         self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
     }
 
-    fn assembly(&mut self, task: &Task, unit: &Unit, options: &[String], level: Level) -> Result<String, Failure> {
+    fn assembly(
+        &mut self,
+        task: &Task,
+        unit: &Unit,
+        options: &[String],
+        level: Level,
+    ) -> Result<Built<String>, Failure> {
         if level == Level::Ptx {
             return Err(Failure::unsupported("only cuda makes PTX"));
         }
         if unit.language == Language::Llvm {
-            return Ok(text_in(&self.run_clang(unit, options, &["-S"])?.0));
+            return Ok(Built::bare(text_in(&self.run_clang(unit, options, &["-S"])?.0)));
         }
-        let (image, comgr) = (self.compile(task, unit, options)?.program.image, self.hiprtc()?.comgr);
+        let (built, comgr) = (self.compile(task, unit, options)?, self.hiprtc()?.comgr);
+        let image = &built.program.image;
         let functions =
-            code_object::functions(&image).ok_or_else(|| Failure::unsupported("hiprtc's output is not an ELF file"))?;
-        functions.iter().map(|function| comgr.disassemble(&task.architecture()?, function)).collect()
+            code_object::functions(image).ok_or_else(|| Failure::unsupported("hiprtc's output is not an ELF file"))?;
+        let symbolizer = code_object::has_lines(image).then(|| Symbolizer::new(comgr.0, image).ok()).flatten();
+        let text =
+            functions.iter().map(|function| comgr.disassemble(&task.architecture()?, function, symbolizer.as_ref()));
+        let text = text.collect::<Result<_, _>>()?;
+        Ok(built.with(text))
     }
 }

@@ -7,10 +7,9 @@ mod llvm_reduce;
 use super::run::select;
 use crate::EXIT_MALFORMED;
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::catalog::Catalog;
 use crate::output::{diagnostic, json, terminal};
 use crate::pool::Pool;
-use crate::worker::Launcher;
+use crate::trust::{ONLY_REF, Trust};
 use anyhow::Result;
 use checkpoint::Checkpoint;
 use host::Terminal;
@@ -21,14 +20,13 @@ use serde_json::json;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 const EXIT_NO_FINDING: u8 = 3;
 const EXIT_INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A case file, or - for standard input; it is never changed
+    /// A case file, a link, or - for standard input; it is never changed
     case: PathBuf,
     /// Where to run [default: the case's targets, else every device]
     #[arg(short, long = "target", value_name = "TARGET")]
@@ -60,13 +58,17 @@ pub struct Arguments {
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let original = CaseFile::open(&arguments.case)?;
+    let trust = original.trust(&arguments.case_options);
+    if trust == Trust::Withheld {
+        return refuse(&original.name, &arguments, &Refusal::Unfit(ONLY_REF.into()));
+    }
     let checkpoint = Checkpoint::new(&original, &arguments.case_options, arguments.output.clone())?;
     let name = original.name.clone();
     let (file, case_options) = match checkpoint.earlier(arguments.resume)? {
         Some(earlier) => (earlier, &CaseOptions::default()),
         None => (original, &arguments.case_options),
     };
-    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
+    let pool = Pool::trusting(trust).await?;
     let (input, selection) = match prepare(&file, case_options, &arguments, &pool).await {
         Ok(prepared) => prepared,
         Err(error) => {
@@ -120,7 +122,7 @@ async fn prepare(
     let input = Input::new(file.read(options), file).map_err(|error| error.diagnostic)?;
     let selection = match arguments.test {
         Some(_) => Selection { targets: Vec::new(), named: false },
-        None => select(&arguments.targets, &input.plan, &pool.catalog).await?,
+        None => select(&arguments.targets, &input.plan, pool).await?,
     };
     Ok((input, selection))
 }
@@ -159,7 +161,7 @@ fn write_result(name: &str, arguments: &Arguments, host: &Terminal, reduction: O
         return Ok(writeln!(stdout, "{result}")?);
     }
     if let Some((reduction, report)) = reduction.zip(report) {
-        let reduced = CaseFile { path: None, name: output.clone(), bytes: Vec::new(), source: reduction.case.clone() };
+        let reduced = CaseFile::of_text(output.clone(), &reduction.case);
         terminal::write_report(&mut stdout, &reduced, report)?;
         writeln!(stdout)?;
     }

@@ -69,6 +69,14 @@ impl Case {
     }
 }
 
+/// The source with its headers and definitions in it.
+pub fn with_headers(source: String, options: &Options) -> Result<String, Diagnostic> {
+    if options.defines.is_empty() && !source.contains("include") {
+        return Ok(source);
+    }
+    Expanded::new(&source, options).map(|expanded| expanded.text)
+}
+
 /// The lowest that will do, since that reaches the most drivers.
 fn needed_version(source: &str) -> u8 {
     VERSIONS.iter().filter(|(extension, _)| source.contains(extension)).map(|(_, minor)| *minor).max().unwrap_or(0)

@@ -1,9 +1,11 @@
 //! How a case applies to a kernel with parameters: the languages that go to a vendor's compiler as they are.
 
 mod bind;
+mod includes;
 mod read;
 mod roles;
 
+pub use includes::with_headers;
 pub use read::dialect;
 
 use crate::directive::{Directive, Origin, only, select};

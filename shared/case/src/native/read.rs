@@ -1,7 +1,7 @@
 //! Hands a case to the reader of its language.
 
 use crate::directive::{Directive, Line, select};
-use crate::{Case, CaseError, Kernel, Options, decode, kernel_source, launch};
+use crate::{Case, CaseError, Kernel, Options, launch};
 use kerf_model::{Diagnostic, Evidence, Exports, Language, Parameter, Passing, Signature, limits};
 use kerf_native::c::{self, Dialect};
 use std::collections::HashSet;
@@ -29,15 +29,8 @@ impl Case {
     }
 
     fn read_c(&mut self, dialect: Dialect, options: &Options) -> Result<Exports, Diagnostic> {
-        let read_header = |path: &str| {
-            // A header may be a case too, whose directives must not become this one's.
-            let text = |bytes: Vec<u8>| kernel_source(&decode(&bytes)).replace("// kerf:", "// // kerf:");
-            Ok(options.files.header(path)?.map(text))
-        };
-        let Options { defines, include_folders, .. } = *options;
         let entries: Vec<&str> = select(&self.lines, entry_name).map(|(name, _)| name).collect();
-        let request = c::Request { dialect, defines, include_folders, read_header: &read_header, entries: &entries };
-        let reading = c::read(&self.outline.job.source, &request)?;
+        let reading = super::includes::read(&self.outline.job.source, dialect, options, &entries)?;
         self.outline.job.source = reading.device_source;
         if options.preprocesses() {
             self.text = reading.frozen;

@@ -87,7 +87,9 @@ fn first_differences(logging: &Candidate, log: usize, words: u64, pair: [Trial; 
         let place = difference.leaf.offset as u64 / 4;
         let is_first = found.last().is_none_or(|last| last.0 / words != place / words);
         // The last word of each invocation takes whatever has no room.
-        found.extend((difference.output == log && is_first && !(place + 1).is_multiple_of(words)).then_some((place, difference)));
+        found.extend(
+            (difference.output == log && is_first && !(place + 1).is_multiple_of(words)).then_some((place, difference)),
+        );
         ControlFlow::Continue(())
     });
     found

@@ -1,5 +1,6 @@
 //! Lines of C that remember where in the WGSL they came from.
 
+use kerf_model::LineIndex;
 use naga::Span;
 
 const WIDTH: usize = 120;
@@ -51,16 +52,16 @@ impl Lines {
     }
 
     /// The text, with a `#line` wherever the compiler's own count would go astray. What shares a line in the source
-    /// shares one here if it fits, which saves most of those.
-    pub fn render(&self, source: &str) -> String {
-        let line_ends: Vec<usize> = source.match_indices('\n').map(|(at, _)| at).collect();
-        let mut text = String::new();
+    /// shares one here if it fits, which saves most of those. The source's line for each of the text's comes with it.
+    pub fn render(&self, source: &str) -> (String, Vec<u32>) {
+        let index = LineIndex::new(source);
+        let (mut text, mut origins) = (String::new(), Vec::new());
         let mut current = None;
         let mut start = 0;
         // Blocks opened on the current line, and not yet closed.
         let mut open_blocks = 0;
         for line in &self.0 {
-            let wanted = line.span.to_range().map(|range| line_ends.partition_point(|&end| end < range.start) + 1);
+            let wanted = line.span.to_range().map(|range| index.line(range.start));
             let closes = line.text.starts_with('}');
             let belongs = if closes { open_blocks > 0 } else { text.ends_with(['{', ';']) && wanted.is_some() };
             if belongs && wanted.is_none_or(|_| wanted == current) && text.len() - start + line.text.len() < WIDTH {
@@ -74,13 +75,15 @@ impl Lines {
                 if let Some(number) = wanted.filter(|_| wanted != next) {
                     let file = if current.is_none() { " \"kernel.wgsl\"" } else { "" };
                     text += &format!("#line {number}{file}\n");
+                    origins.push(0);
                 }
+                origins.extend(std::iter::repeat_n(wanted.unwrap_or(0), 1 + line.text.matches('\n').count()));
                 (current, start, open_blocks) = (wanted.or(next), text.len(), 0);
                 text += &"  ".repeat(line.depth);
             }
             text += &line.text;
             open_blocks += usize::from(line.text.ends_with('{'));
         }
-        text + "\n"
+        (text + "\n", origins)
     }
 }

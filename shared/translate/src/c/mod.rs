@@ -39,6 +39,8 @@ pub struct Request<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub text: String,
+    /// For each line of `text`, the line of the WGSL that it comes from, or 0.
+    pub lines: Vec<u32>,
     /// Not mangled.
     pub symbol: String,
     pub workgroup_size: [u32; 3],
@@ -108,5 +110,14 @@ pub enum Error {
 }
 
 pub fn write(request: &Request) -> Result<Kernel, Error> {
-    prepare::with_module(request, |module, info, entry| unit::write(request, module, info, entry))
+    prepare::with_module(request, |module, info| write_module(request, module, info))
+}
+
+/// For the request's module, already read and with its overrides filled in.
+pub(crate) fn write_module(
+    request: &Request,
+    module: &naga::Module,
+    info: &naga::valid::ModuleInfo,
+) -> Result<Kernel, Error> {
+    unit::write(request, module, info, prepare::find_entry(module, request.entry)?)
 }

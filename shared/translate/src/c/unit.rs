@@ -42,8 +42,8 @@ pub fn write(request: &Request, module: &Module, info: &ModuleInfo, entry_index:
     if let Some(error) = unit.library.error {
         return Err(error);
     }
-    let text = text(&unit);
-    Ok(Kernel { text, symbol, workgroup_size: entry.workgroup_size, parameters, needs: unit.library.needs })
+    let (text, lines) = text(&unit);
+    Ok(Kernel { text, lines, symbol, workgroup_size: entry.workgroup_size, parameters, needs: unit.library.needs })
 }
 
 fn reachable(module: &Module, entry: &Function) -> BTreeSet<Handle<Function>> {
@@ -62,7 +62,7 @@ fn reachable(module: &Module, entry: &Function) -> BTreeSet<Handle<Function>> {
     found
 }
 
-fn text(unit: &Unit) -> String {
+fn text(unit: &Unit) -> (String, Vec<u32>) {
     let library = &unit.library;
     let features = || library.needs.iter().map(|need| need.feature);
     let mut head = String::new();
@@ -82,7 +82,11 @@ fn text(unit: &Unit) -> String {
         head += &format!("#undef {name}\n");
     }
     let (open, close) = library.dialect.spell(("namespace wgsl {\n", "}\n"), ("", ""));
-    let functions = unit.lines.render(unit.source);
-    let parts = [&head, open, &library.types, &library.helpers, &library.constants, &functions, close];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    let (functions, origins) = unit.lines.render(unit.source);
+    let before: [&str; 5] = [&head, open, &library.types, &library.helpers, &library.constants];
+    let mut text: String = before.into_iter().filter(|part| !part.is_empty()).flat_map(|part| [part, "\n"]).collect();
+    let mut lines = [vec![0; text.lines().count()], origins].concat();
+    text.extend([functions.as_str(), if close.is_empty() { "" } else { "\n" }, close]);
+    lines.resize(text.lines().count(), 0);
+    (text, lines)
 }

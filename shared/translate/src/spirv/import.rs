@@ -37,6 +37,15 @@ pub fn to_wgsl(job: &Job, pass: &Pass) -> Result<(String, String), String> {
     import(job, pipeline.module, &pass.entry, &pipeline.constants).map(|kernel| (kernel.source, kernel.entry))
 }
 
+/// The first pass of each kernel that the job has: an entry point of a module, with its constants.
+pub fn distinct_passes(job: &Job) -> impl Iterator<Item = usize> {
+    let kernel = |pass: usize| {
+        let Pass { entry, pipeline, .. } = &job.passes[pass];
+        pipeline.as_ref().map(|pipeline| (entry, pipeline.module, &pipeline.constants))
+    };
+    (0..job.passes.len()).filter(move |&pass| (0..pass).all(|earlier| kernel(earlier) != kernel(pass)))
+}
+
 pub fn import(job: &Job, module: usize, entry: &str, constants: &[Constant]) -> Result<Kernel, String> {
     let kerf_model::Module { bytes, spans } = &job.modules[module];
     let decoded = kerf_spirv::Module::load(bytes).map_err(|error| error.message)?;

@@ -12,6 +12,6 @@ mod index;
 mod relay;
 mod specialize;
 
-pub use import::to_wgsl;
+pub use import::{distinct_passes, to_wgsl};
 pub use index::Index;
 pub use relay::{Relay, behind_naga};

@@ -1,4 +1,4 @@
-//! The compiler flags that a client may ask for. Others could read or write files, or load code.
+//! The compiler flags that a client or a link may ask for. Others could read or write files, or load code.
 
 const ALLOWED: [&str; 21] = [
     "-w",

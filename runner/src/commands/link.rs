@@ -1,0 +1,71 @@
+//! `kerf link`
+
+use super::run::examine;
+use crate::case_file::{CaseFile, CaseOptions};
+use crate::output::{diagnostic, save, terminal};
+use crate::pool::Pool;
+use crate::sharing::{self, BaseOption};
+use crate::{EXIT_MALFORMED, flags};
+use anyhow::{Result, ensure};
+use kerf_model::{Diagnostic, TargetSpec};
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A case file, a link, or - for standard input
+    case: PathBuf,
+    /// Where to run; they become the case's targets [default: the case's targets, else ref and every device]
+    #[arg(short, long = "target", value_name = "TARGET")]
+    targets: Vec<TargetSpec>,
+    #[command(flatten)]
+    case_options: CaseOptions,
+    #[command(flatten)]
+    base: BaseOption,
+    /// Carry the case alone, without running it
+    #[arg(long)]
+    no_run: bool,
+    /// Write the link to this file, which every command opens, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub async fn execute(arguments: Arguments) -> Result<u8> {
+    let (base, file) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
+    let [case, output] = [&file.path, &arguments.output].map(|path| path.as_ref()?.canonicalize().ok());
+    ensure!(output.is_none() || output != case, "the output would replace the case; choose another file");
+    let refuse = |file: &CaseFile, error: Diagnostic| {
+        diagnostic::print(file, &error);
+        Ok(EXIT_MALFORMED)
+    };
+    let (frozen, options) = match file.freeze(&arguments.case_options, &arguments.targets) {
+        Ok(frozen) => frozen,
+        Err(error) => return refuse(&file, error.diagnostic),
+    };
+    let mut report = None;
+    if !arguments.no_run {
+        let pool = Pool::trusting(frozen.trust(&options)).await?;
+        match examine(&frozen, &options, &arguments.targets, &pool).await {
+            Ok(examination) => {
+                terminal::write_verdict(&mut anstream::stderr(), &file.name, report.insert(examination.report))?
+            }
+            Err(error) => return refuse(&frozen, error),
+        }
+    }
+    let link = sharing::link(&base, &frozen, report.as_ref());
+    let mut cautions = kerf_link::cautions(&link);
+    let targets = report.iter().flat_map(|report| &report.targets).map(|target| &target.id).chain(&arguments.targets);
+    let unlisted = targets.flat_map(|target| &target.options.flags).find(|flag| flags::check(flag).is_err());
+    cautions.extend(
+        unlisted.map(|flag| format!("A link cannot ask for `{flag}`, so its reader must give that `--target`.")),
+    );
+    match &arguments.output {
+        Some(path) => save::write_atomically(path, format!("{link}\n").as_bytes())?,
+        None => {
+            writeln!(std::io::stdout(), "{link}")?;
+            cautions.extend(kerf_link::needs_file(&link).then(|| "`-o FILE` writes it to a file.".into()));
+        }
+    }
+    cautions.iter().for_each(|caution| diagnostic::print_note(caution));
+    Ok(0)
+}
