@@ -9,7 +9,7 @@ use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
 use kerf_case::Plan;
 use kerf_model::{Diagnostic, TargetKind, TargetSpec, default_targets};
-use kerf_verdict::{Examination, Selection};
+use kerf_verdict::{Examination, Selection, Verdict};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -105,9 +105,14 @@ pub async fn examine(
             kerf_verdict::examine_remainder(&error, &selection, pool).await.ok_or(error.diagnostic)?
         }
     };
-    let is_told = examination.report.targets.iter().any(|target| target.message.as_deref() == Some(ONLY_REF));
-    if pool.trust == Trust::Withheld && targets.is_empty() && !is_told {
-        examination.report.notes.push(ONLY_REF.into());
+    let report = &mut examination.report;
+    let turned_away = report.targets.iter().find(|target| target.message.as_deref() == Some(ONLY_REF));
+    match turned_away {
+        Some(target) if report.verdict == Verdict::Inconclusive => {
+            report.reason = format!("{} was not run, since the link is not trusted", target.id);
+        }
+        None if pool.trust == Trust::Withheld && targets.is_empty() => report.notes.push(ONLY_REF.into()),
+        _ => {}
     }
     Ok(examination)
 }

@@ -5,6 +5,8 @@ mod client;
 mod commands;
 mod floats;
 mod launches;
+mod links;
+mod listings;
 mod reduce;
 mod reduce_native;
 mod reduce_spirv;
@@ -24,6 +26,8 @@ fn main() {
         commands::tests(),
         floats::tests(),
         launches::tests(),
+        links::tests(),
+        listings::tests(),
         reduce::tests(),
         reduce_native::tests(),
         reduce_spirv::tests(),

@@ -1,7 +1,7 @@
 //! Frames of version 1, as a peer of that release sends them. They must always be understood.
 
 use kerf_model::{Space, Status};
-use kerf_protocol::{Greeting, Hello, Reply, Request, from_bytes, from_text, to_bytes, to_text};
+use kerf_protocol::{Greeting, Hello, Level, Reply, Request, from_bytes, from_text, to_bytes, to_text};
 
 #[test]
 fn the_opening_frames_are_plain_json() {
@@ -24,6 +24,22 @@ fn the_golden_request_is_understood() {
     assert_eq!((target.to_string(), job.check()), ("vulkan:lavapipe,nozero".into(), Ok(())));
     assert_eq!((job.buffers[0].space, &job.buffers[0].bytes[..]), (Space::ReadWrite, &[1, 2, 3, 4][..]));
     assert_eq!((job.passes[0].workgroups, job.constants[0].value()), ([2, 1, 1], 1.0));
+}
+
+#[test]
+fn the_golden_request_for_a_listing_and_its_replies_are_understood() {
+    let request = from_bytes(include_bytes!("golden/v1.list.msgpack")).unwrap();
+    let Request::List { id: 8, target, job, level: Level::Ptx } = request else { panic!("{request:?}") };
+    assert_eq!((target.to_string(), job.check()), ("cuda:sm_80".into(), Ok(())));
+
+    let reply = from_bytes(include_bytes!("golden/v1.listed.msgpack")).unwrap();
+    let Reply::Listed { id: 8, listing: Ok(listing) } = reply else { panic!("{reply:?}") };
+    assert_eq!((listing.text.as_str(), &listing.lines[..]), ("main:\n  ret;\n", &[0, 3][..]));
+    assert_eq!(listing.resources[0].to_string(), "main: 8 registers, 0 B scratch");
+    assert_eq!(listing.compiler.unwrap().name, "NVRTC 12.9");
+
+    let reply = from_bytes(include_bytes!("golden/v1.not-listed.msgpack")).unwrap();
+    assert!(matches!(reply, Reply::Listed { id: 8, listing: Err(outcome) } if outcome.status == Status::Unsupported));
 }
 
 #[test]

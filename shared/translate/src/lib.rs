@@ -8,6 +8,7 @@ mod enable;
 mod glsl;
 mod ir;
 mod list;
+mod spans;
 pub mod spirv;
 
 pub use emit::{Emission, EmitError, Format, emit};
@@ -30,7 +31,7 @@ pub fn check(source: &str) -> Result<(), Diagnostic> {
 }
 
 fn read(source: &str) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
-    let module = naga::front::wgsl::parse_str(&without_subgroups_extension(source)).map_err(|error| {
+    let mut module = naga::front::wgsl::parse_str(&without_subgroups_extension(source)).map_err(|error| {
         let labels = error
             .labels()
             .map(|(_, label)| label)
@@ -38,7 +39,9 @@ fn read(source: &str) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
         let lines: Vec<&str> = [error.message()].into_iter().chain(labels).chain(error.notes()).collect();
         Diagnostic::error(lines.join("\n")).at(error.labels().find_map(|(span, _)| span.to_range()).map(Span::from))
     })?;
-    validate(&module).map(|info| (module, info))
+    let info = validate(&module)?;
+    spans::mend(&mut module);
+    Ok((module, info))
 }
 
 fn validate(module: &naga::Module) -> Result<ModuleInfo, Diagnostic> {

@@ -1,3 +1,4 @@
+mod freezing;
 mod frozen;
 mod native;
 mod refusals;

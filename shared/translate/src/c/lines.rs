@@ -55,7 +55,7 @@ impl Lines {
     /// shares one here if it fits, which saves most of those. The source's line for each of the text's comes with it.
     pub fn render(&self, source: &str) -> (String, Vec<u32>) {
         let index = LineIndex::new(source);
-        let (mut text, mut origins) = (String::new(), Vec::new());
+        let (mut text, mut origins) = (String::new(), Vec::<u32>::new());
         let mut current = None;
         let mut start = 0;
         // Blocks opened on the current line, and not yet closed.
@@ -66,6 +66,7 @@ impl Lines {
             let belongs = if closes { open_blocks > 0 } else { text.ends_with(['{', ';']) && wanted.is_some() };
             if belongs && wanted.is_none_or(|_| wanted == current) && text.len() - start + line.text.len() < WIDTH {
                 text.push(' ');
+                origins.last_mut().into_iter().zip(wanted).for_each(|(origin, wanted)| *origin = wanted);
                 open_blocks -= usize::from(closes);
             } else {
                 if !text.is_empty() {

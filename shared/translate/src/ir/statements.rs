@@ -31,7 +31,7 @@ impl Printer<'_> {
         match *statement {
             Statement::Emit(ref range) => {
                 for handle in range.clone() {
-                    let own = Some(values.arena.get_span(handle)).filter(Span::is_defined);
+                    let own = crate::spans::of_expression(values.arena, handle);
                     self.define(own.unwrap_or(span), handle, &values.value(handle), values, info);
                 }
             }
