@@ -93,6 +93,7 @@ impl Names {
         let ty = || self.by_id.get(&instruction.result_type?);
         let text = |index: usize| disassemble::text(instruction.operands.get(index)?);
         Some(match instruction.op? {
+            Op::ExtInstImport => instruction.string(0)?.into(),
             Op::TypeVoid => "void".into(),
             Op::TypeBool => "bool".into(),
             Op::TypeInt => format!("{}{}", if instruction.word(1)? == 0 { 'u' } else { 'i' }, instruction.word(0)?),

@@ -2,7 +2,7 @@
 
 use super::name_of;
 use naga::common::wgsl::TypeContext;
-use naga::{Arena, Expression, Function, Handle, Literal, LocalVariable, Module};
+use naga::{Arena, Expression, Function, Handle, ImageQuery, Literal, LocalVariable, Module};
 use std::collections::HashSet;
 use std::fmt::Debug;
 
@@ -117,6 +117,10 @@ impl<'a> Expressions<'a> {
                 let parts = parts.filter_map(|(name, part)| Some(format!(", {name} {}", self.operand(part?))));
                 self.applied("ImageLoad", [image, coordinate]) + &parts.collect::<String>()
             }
+            E::ImageQuery { image, query: ImageQuery::Size { level } } => {
+                self.applied("ImageQuery Size", [image].into_iter().chain(level))
+            }
+            E::ImageQuery { image, query } => self.applied(format!("ImageQuery {query:?}"), [image]),
             E::Unary { op, expr } => self.applied(format!("{op:?}"), [expr]),
             E::Binary { op, left, right } => self.applied(format!("{op:?}"), [left, right]),
             E::Select { condition, accept, reject } => self.applied("Select", [condition, accept, reject]),
