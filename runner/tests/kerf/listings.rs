@@ -9,6 +9,7 @@ use libtest_mimic::Trial;
 pub fn tests() -> Vec<Trial> {
     let mut tests = trials![
         intel_assembly_comes_with_its_resources,
+        ptx_and_llvm_ir_are_listed_without_a_map,
         a_listing_of_spirv_has_no_lines_of_nagas_wgsl,
         a_listing_is_held_to_the_rules_of_a_run,
     ];
@@ -98,6 +99,23 @@ fn intel_assembly_comes_with_its_resources() -> Skippable {
         assert!(listing.text.starts_with("main_kernel:\n") && listing.text.contains("send"), "{}", listing.text);
         assert!(listing.lines.is_empty() && !listing.text.contains('\0'));
         assert_eq!((listing.resources[0].entry.as_str(), listing.resources[0].registers), ("main", Some(128)));
+    }
+    Ok(())
+}
+
+fn ptx_and_llvm_ir_are_listed_without_a_map() -> Skippable {
+    let served = Served::start(&[]);
+    for (path, language, target, last) in
+        [("cuda/add_table.ptx", "ptx", "cuda:sm_80", "EXIT"), ("hip/add_offset.ll", "llvm", "hip:gfx942", "s_endpgm")]
+    {
+        need(&[target])?;
+        let job = job(&format!("// kerf: language {language}\n{}", case(path)));
+        let Listing { text, lines, resources, .. } = match list(&mut served.connect(), target, &job, Level::Isa) {
+            Err(outcome) if outcome.status == Status::Unavailable => return Err(outcome.message.unwrap_or_default()),
+            listing => listing.unwrap(),
+        };
+        assert!(text.contains(last) && !text.contains("amdhsa") && !text.contains(".size"), "{text}");
+        assert!(lines.is_empty() && resources[0].registers > Some(0));
     }
     Ok(())
 }

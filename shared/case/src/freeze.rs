@@ -4,8 +4,10 @@ use crate::directive::{Data, Directive, Line, Origin};
 use crate::files::Array;
 use crate::path::Selection;
 use crate::values::Item;
-use crate::{Case, CaseError, Fault, Files, NoFiles, Options, Output, Plan, comment_marker, comments, glsl, native};
-use crate::{language_of_extension, parts, spell, text_extension};
+use crate::{
+    Case, CaseError, Fault, Files, Kernel, NoFiles, Options, Output, Plan, comment_marker, comments, glsl, native,
+};
+use crate::{interface, language_of_extension, parts, spell, text_extension};
 use kerf_model::{Language, Scalar, TargetSpec, limits};
 
 /// A file with more is refused unread. Runs of one value are counted, so fewer may well fit in a source.
@@ -71,6 +73,21 @@ fn targets_line(targets: &[TargetSpec]) -> Option<String> {
 }
 
 impl Case {
+    /// An override goes by its name and by its id.
+    fn sets_by_other_name(&self, set: &Line, written: &Line) -> bool {
+        let overrides = match &self.kernel {
+            Kernel::Wgsl(kernel) => &kernel.interface().overrides,
+            Kernel::Vulkan(shader) => &shader.interface.overrides,
+            Kernel::Native(_) | Kernel::Script(_) => return false,
+        };
+        let subject = |line: &Line| {
+            let Directive::Scalar { name, .. } = &line.directive else { return None };
+            overrides.iter().position(|known| interface::answers_to(known, name))
+        };
+        matches!((&set.origin, &written.origin), (Origin::Set(_), Origin::File(_)))
+            && subject(set).is_some_and(|it| subject(written) == Some(it))
+    }
+
     /// `text` is the one that the lines were read from. What was given beside it goes under its last directive.
     fn with_sets_and_files(
         &self,
@@ -82,7 +99,7 @@ impl Case {
         let variables = setup.iter().flat_map(|setup| setup.variables().unwrap_or_default()).collect::<Vec<_>>();
         let is_overruled = |line: &Line| {
             matches!(line.directive, Directive::Targets(_)) && !targets.is_empty()
-                || self.lines.iter().any(|set| parts::replaces(set, line))
+                || self.lines.iter().any(|set| parts::replaces(set, line) || self.sets_by_other_name(set, line))
                 || variables.iter().any(|variable| variable.overrules(&line.origin))
         };
         let with_values = |line: &Line, written: &str| {

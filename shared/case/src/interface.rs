@@ -22,6 +22,10 @@ impl Binding {
     }
 }
 
+pub fn answers_to(known: &Override, name: &str) -> bool {
+    known.name == name || known.id.is_some_and(|id| name.parse() == Ok(id))
+}
+
 impl Case {
     pub(crate) fn refuse_other_resources(&self, entries: &[&Entry]) -> Result<(), CaseError> {
         let Some((name, span)) = entries.iter().find_map(|entry| entry.other_resource.as_ref()) else { return Ok(()) };
@@ -40,8 +44,7 @@ impl Case {
         let mut lines = vec![Vec::new(); overrides.len()];
         for line in &self.lines {
             let Directive::Scalar { name, scalar, value } = &line.directive else { continue };
-            let is_named = |known: &Override| known.name == *name || known.id.is_some_and(|id| name.parse() == Ok(id));
-            let index = overrides.iter().position(is_named).ok_or_else(|| {
+            let index = overrides.iter().position(|known| answers_to(known, name)).ok_or_else(|| {
                 let hint = suggestion(name, overrides.iter().map(|known| known.name.as_str()));
                 line.origin.error(format!("the kernel has no {kind} `{}`{hint}", clip(name)))
             })?;

@@ -8,7 +8,9 @@ const REFUSAL: &str = "a link cannot include a file of this machine";
 
 /// Reads a C-like source with the headers and definitions of `options`.
 pub fn read(source: &str, dialect: Dialect, options: &Options, entries: &[&str]) -> Result<c::Reading, Diagnostic> {
-    if let Some(&span) = options.files.are_withheld().then(|| by_path(source)).unwrap_or_default().first() {
+    if options.files.are_withheld()
+        && let Some(&span) = by_path(source).first()
+    {
         return Err(Diagnostic::error(REFUSAL).at(span));
     }
     let read_header = |path: &str| {

@@ -62,6 +62,7 @@ fn a_set_takes_the_place_of_the_lines_that_it_overrules() {
         sets[3],
     ];
     assert_eq!(frozen(&written, &sets, "ref cuda"), text(&expected));
+    assert_eq!(frozen(&text(&["scalar gain = 2"]), &["scalar 7 = 3"], ""), text(&["scalar 7 = 3"]));
     assert_eq!(frozen(KERNEL, &["repeat 2"], ""), text(&["repeat 2"]));
     assert_eq!(
         frozen(&format!("{KERNEL}// kerf: repeat 2"), &["timeout 1"], ""),
