@@ -45,6 +45,8 @@ enum Command {
     Run(commands::run::Arguments),
     /// Cut a failing case down to the few lines that show its finding
     Reduce(commands::reduce::Arguments),
+    /// Write a finding up as a Markdown issue, and as a reproducer that needs no kerf
+    Report(commands::report::Arguments),
     /// Print a kernel in another language, or a compiler's assembly for it
     Emit(commands::emit::Arguments),
     /// Write editable directives for a bare kernel
@@ -87,6 +89,7 @@ fn execute(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Run(arguments) => runtime()?.block_on(commands::run::execute(arguments)),
         Command::Reduce(arguments) => runtime()?.block_on(commands::reduce::execute(arguments)),
+        Command::Report(arguments) => runtime()?.block_on(commands::report::execute(arguments)),
         Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
         Command::Init(arguments) => commands::init::execute(arguments),
         Command::Link(arguments) => runtime()?.block_on(commands::link::execute(arguments)),

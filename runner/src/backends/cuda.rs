@@ -9,7 +9,7 @@ use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
 use kerf_model::{Language, Resources, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::path::Path;
 
 /// In a toolkit, in Debian's packages and in NVIDIA's wheels.
@@ -52,6 +52,20 @@ impl Backend for Cuda {
 
     fn is_architecture(&self, name: &str) -> bool {
         name.starts_with("sm_")
+    }
+
+    fn reproducer_environment(&self, driver: &Driver) -> Vec<(String, OsString)> {
+        let folders = ["include", "targets/*/include", "nvidia/*/include", "include/cccl"];
+        let headers = driver.root.iter().flat_map(|root| search::all(root, &folders));
+        let nvrtc = driver.find(&NVRTC);
+        (driver.clone())
+            .with_some("CPATH", std::env::join_paths(headers).ok().filter(|paths| !paths.is_empty()))
+            .with_some("LIBRARY_PATH", nvrtc.as_deref().and_then(Path::parent))
+            .with_some("COMPILER_LIBRARY", nvrtc.as_ref())
+            .with_some("DRIVER_LIBRARY", driver.library.as_ref())
+            .with_some("PTXAS", driver.find(&["bin/ptxas", "nvidia/*/bin/ptxas"]))
+            .with_some("NVCC", driver.find(&["bin/nvcc"]))
+            .environment
     }
 
     fn open(&self, driver: &Driver) -> Box<dyn Session> {

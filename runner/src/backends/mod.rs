@@ -8,6 +8,7 @@ mod reference;
 pub mod search;
 pub mod spirv_val;
 pub mod through_naga;
+pub mod translation;
 pub mod vendor;
 mod vulkan;
 mod wgpu_native;
@@ -55,6 +56,11 @@ pub trait Backend: Sync {
     /// Whether a device's name is an architecture, which means "compile only".
     fn is_architecture(&self, _name: &str) -> bool {
         false
+    }
+
+    /// The variables with which a reproducer finds this driver or toolchain.
+    fn reproducer_environment(&self, driver: &Driver) -> Vec<(String, OsString)> {
+        driver.environment.clone()
     }
 
     /// Runs in a worker that has the driver's environment.
@@ -118,6 +124,11 @@ impl Driver {
     pub fn with(mut self, variable: &str, value: impl Into<OsString>) -> Self {
         self.environment.push((variable.into(), value.into()));
         self
+    }
+
+    /// The same if there is a value.
+    fn with_some(self, variable: &str, value: Option<impl Into<OsString>>) -> Self {
+        value.into_iter().fold(self, |driver, value| driver.with(variable, value))
     }
 
     fn find(&self, patterns: &[&str]) -> Option<PathBuf> {

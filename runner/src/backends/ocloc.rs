@@ -7,6 +7,7 @@ use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
 use kerf_model::{Language, Resources, Route, TargetKind};
 use kerf_translate::c::Dialect;
 use object::{Object, ObjectSection};
+use std::ffi::OsString;
 use std::path::Path;
 
 const PROGRAM: [&str; 2] = ["bin/ocloc*", "usr/bin/ocloc*"];
@@ -31,6 +32,11 @@ impl Backend for Ocloc {
 
     fn is_architecture(&self, _: &str) -> bool {
         true
+    }
+
+    fn reproducer_environment(&self, driver: &Driver) -> Vec<(String, OsString)> {
+        let tool = Compiler { driver: driver.clone() }.tool().ok();
+        driver.clone().with_some("OCLOC", tool.map(|tool| tool.command_line())).environment
     }
 
     fn open(&self, driver: &Driver) -> Box<dyn Session> {

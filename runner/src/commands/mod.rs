@@ -4,6 +4,7 @@ pub mod emit;
 pub mod init;
 pub mod link;
 pub mod reduce;
+pub mod report;
 pub mod run;
 pub mod serve;
 pub mod targets;

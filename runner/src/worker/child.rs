@@ -2,7 +2,7 @@
 
 use super::launcher::SCRATCH_PREFIX;
 use super::{JobOrder, Order, Work};
-use crate::backends::{self, Driver, Session, Task, View, through_naga};
+use crate::backends::{self, Driver, Session, Task, View, through_naga, translation};
 use anyhow::Result;
 use kerf_model::{Diagnostic, Language, Route, Stage, TargetKind};
 use kerf_protocol::worker::{Event, Progress};
@@ -88,6 +88,10 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
                 enter_naga();
                 let compiled = kerf_translate::compile_glsl(&source, spirv_minor_version);
                 compiled.map_err(EmitError::Read).map_or_else(Work::NotEmitted, Work::Emitted)
+            }
+            Order::Translate(request) => {
+                enter_naga();
+                Work::Translated(translation::translate(&request).map(Box::new))
             }
             Order::Emit(emission) => {
                 enter_naga();

@@ -12,8 +12,9 @@ mod stack;
 pub use launcher::{Launcher, Sandbox};
 pub use process::{Worker, describe_exit};
 
-use crate::backends::{Device, Driver, View};
+use crate::backends::{Device, Driver, View, translation};
 use kerf_model::{Job, Listing, Outcome, TargetKind, TargetSpec};
+use kerf_report::Translation;
 use kerf_translate::{Emission, EmitError};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -35,6 +36,7 @@ pub enum Order<'a> {
         job: Cow<'a, Job>,
         pass: usize,
     },
+    Translate(Box<translation::Request<'a>>),
 }
 
 /// Runs the job, or with a `view` shows its assembly.
@@ -59,4 +61,5 @@ pub enum Work {
         entry: String,
     },
     NotEmitted(EmitError),
+    Translated(Result<Box<Translation>, String>),
 }

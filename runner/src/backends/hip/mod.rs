@@ -14,7 +14,7 @@ use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
 use comgr::Comgr;
 use kerf_model::{Language, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::path::{Path, PathBuf};
 use symbolizer::Symbolizer;
 
@@ -48,6 +48,15 @@ impl Backend for Hip {
         name.starts_with("gfx")
     }
 
+    fn reproducer_environment(&self, driver: &Driver) -> Vec<(String, OsString)> {
+        (driver.clone())
+            .with_some("ROCM_PATH", driver.root.as_ref())
+            .with_some("DRIVER_LIBRARY", driver.library.as_ref())
+            .with_some("CLANG", clang_of(driver))
+            .with_some("HIPCC", driver.find(&["bin/hipcc"]))
+            .environment
+    }
+
     fn open(&self, driver: &Driver) -> Box<dyn Session> {
         VendorSession::boxed(Rocm { driver: driver.clone(), hiprtc: None, clang: None, api: None })
     }
@@ -55,6 +64,10 @@ impl Backend for Hip {
 
 fn rocm_library(driver: &Driver, name: &str) -> Option<PathBuf> {
     driver.find(&[&format!("lib*/lib{name}.so.*"), &format!("lib/*-linux-gnu/lib{name}.so.*")])
+}
+
+fn clang_of(driver: &Driver) -> Option<PathBuf> {
+    driver.find(&OWN_CLANG).filter(|path| !path.starts_with("/usr/bin")).or_else(system_clang)
 }
 
 /// The newest, where several are installed side by side as Debian does it.
@@ -104,8 +117,7 @@ impl Rocm {
         if let Some(clang) = &self.clang {
             return Ok(clang.clone());
         }
-        let own = self.driver.find(&OWN_CLANG).filter(|path| !path.starts_with("/usr/bin"));
-        let clang = Tool::new(own.or_else(system_clang).ok_or_else(|| Failure::unavailable(GET_CLANG))?);
+        let clang = Tool::new(clang_of(&self.driver).ok_or_else(|| Failure::unavailable(GET_CLANG))?);
         let version = search::version_in(&clang.version_text()?).unwrap_or_default().into();
         Ok(self.clang.insert((clang, version)).clone())
     }

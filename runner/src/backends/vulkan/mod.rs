@@ -13,7 +13,7 @@ mod needs;
 mod offer;
 mod pipeline;
 mod requirements;
-mod wgsl;
+pub mod wgsl;
 
 use super::vendor::Failure;
 use super::{Task, spirv_val};
@@ -60,7 +60,7 @@ impl Direct {
         let made;
         let job = if translated {
             enter(Stage::Translate);
-            made = wgsl::translate(task.job, options, &self.offer)?;
+            made = wgsl::translate(task.job, options, Some(needs::capabilities(&self.offer)))?;
             &made
         } else {
             task.job

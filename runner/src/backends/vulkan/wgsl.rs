@@ -1,13 +1,11 @@
-//! A WGSL job as SPIR-V, for `subgroup=`, which wgpu has no way to ask for.
+//! A WGSL job as SPIR-V: for `subgroup=`, which wgpu has no way to ask for, and for reproducers.
 
-use super::needs;
-use super::offer::Offer;
 use crate::backends::vendor::Failure;
 use kerf_model::{Binding, Job, Language, Module, Pipeline, Status, TargetOptions};
 use kerf_translate::{Emission, EmitError, Format};
 
 /// One module for each entry point, with its overrides filled in.
-pub fn translate(job: &Job, options: &TargetOptions, offer: &Offer) -> Result<Job, Failure> {
+pub fn translate(job: &Job, options: &TargetOptions, capabilities: Option<Vec<u32>>) -> Result<Job, Failure> {
     let refused = |error| match error {
         EmitError::Read(why) => Failure::new(Status::CompileError, why.with_line(&job.source)),
         EmitError::Write(why) if !why.contains("capabilities") => Failure::new(Status::CompileError, why),
@@ -29,7 +27,7 @@ pub fn translate(job: &Job, options: &TargetOptions, offer: &Offer) -> Result<Jo
                 constants: job.constants.clone(),
                 bounds_checks: !options.unchecked,
                 zero_workgroup_memory: !options.nozero,
-                capabilities: Some(needs::capabilities(offer)),
+                capabilities: capabilities.clone(),
             };
             made.modules.push(Module { bytes: kerf_translate::emit(&emission).map_err(refused)?, spans: Vec::new() });
             entries.push(&original.entry);

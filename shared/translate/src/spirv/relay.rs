@@ -68,6 +68,13 @@ impl<'a> Relay<'a> {
         first_legs.map(|leg| self.job_of(leg, |buffer| self.job.buffers[buffer].bytes.clone()))
     }
 
+    /// If one WGSL job does it all, that, and for each of its buffers an index into the SPIR-V job's.
+    pub fn as_one_job(&self) -> Option<(Job, Vec<usize>)> {
+        let [leg] = &self.legs[..] else { return None };
+        let job = || self.job_of(leg, |buffer| self.job.buffers[buffer].bytes.clone());
+        leg.pipeline.transfers.is_empty().then(|| (job(), leg.buffers.clone()))
+    }
+
     /// `run` takes one WGSL job.
     pub async fn run(&self, mut run: impl AsyncFnMut(&Job) -> Outcome) -> Outcome {
         let mut memory: Vec<Vec<u8>> = self.job.buffers.iter().map(|buffer| buffer.bytes.clone()).collect();

@@ -1,0 +1,62 @@
+//! How often a finding shows, in workers that have run nothing else.
+
+use crate::pool::Pool;
+use futures::future::join_all;
+use kerf_case::Plan;
+use kerf_model::{Answer, Job, TargetSpec};
+use kerf_verdict::{Bench, Examination, Repeats, Selection, Standing, Trial, Verdict, examine};
+use std::time::{Duration, Instant};
+
+const RUNS: u32 = 5;
+/// After this, no further run starts.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Each takes the whole timeout, so those after the first go side by side.
+const RUNS_OF_A_HANG: u32 = 3;
+
+/// Runs the targets in question anew, and answers for the others as they did before.
+struct Again<'a> {
+    pool: &'a Pool,
+    settled: Vec<&'a Trial>,
+}
+
+impl Bench for Again<'_> {
+    async fn run(&self, target: &TargetSpec, job: &Job, _: bool) -> Answer {
+        match self.settled.iter().find(|trial| trial.target == *target) {
+            Some(trial) => trial.outcome.clone().into(),
+            None => self.pool.run(target, job, true).await,
+        }
+    }
+}
+
+/// The first run that has a finding, with its rate. A case's own `repeat` has measured that already.
+pub async fn measure(plan: &Plan, selection: &Selection, mut kept: Examination, pool: &Pool) -> Examination {
+    let may_show =
+        kept.report.verdict.is_finding() || matches!(kept.report.verdict, Verdict::Agree | Verdict::Compiled);
+    if kept.report.repeats.is_some() || !may_show {
+        return kept;
+    }
+    let (start, mut repeats) = (Instant::now(), Repeats { seen: 1, of: 1 });
+    while repeats.of < RUNS && start.elapsed() < PATIENCE {
+        let (verdict, bench) = (kept.report.verdict, Again { pool, settled: settled(&kept) });
+        let at_once = if verdict == Verdict::Timeout { RUNS_OF_A_HANG - 1 } else { 1 };
+        for run in join_all((0..at_once).map(|_| examine(plan, selection, &bench))).await {
+            repeats.of += 1;
+            repeats.seen += u32::from(run.report.verdict == kept.report.verdict);
+            if run.report.verdict.is_finding() && !kept.report.verdict.is_finding() {
+                (kept, repeats.seen) = (run, 1);
+            }
+        }
+        if verdict == Verdict::Timeout {
+            break;
+        }
+    }
+    kept.report.repeats = Some(repeats);
+    kept
+}
+
+/// `ref` never varies. Once there is a finding, neither do the targets that it clears matter.
+fn settled(Examination { report, trials }: &Examination) -> Vec<&Trial> {
+    let is_cleared = |standing| report.verdict.is_finding() && matches!(standing, Standing::Right | Standing::Unjudged);
+    let all = trials.iter().zip(&report.targets);
+    all.filter(|(trial, target)| trial.is_reference() || is_cleared(target.standing)).map(|(trial, _)| trial).collect()
+}

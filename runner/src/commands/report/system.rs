@@ -1,0 +1,30 @@
+//! This machine, as a bug report names it: never by its own name or a user's.
+
+use crate::backends::Class;
+use crate::catalog::Catalog;
+use kerf_verdict::Examination;
+use std::env::consts::{ARCH, OS};
+use std::fs::read_to_string;
+
+/// The operating system, the CPU, and the GPUs that ran the case, whose names no route need have.
+pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
+    let kernel = read_to_string("/proc/sys/kernel/osrelease").ok().map(|release| format!("Linux {}", release.trim()));
+    let names = [field("/etc/os-release", "PRETTY_NAME", '='), kernel.or(Some(OS.into())), Some(ARCH.into())];
+    let mut parts: Vec<String> =
+        names.into_iter().chain([field("/proc/cpuinfo", "model name", ':')]).flatten().collect();
+    for trial in &examination.trials {
+        if let Ok(found) = catalog.resolve(&trial.target).await
+            && found.device.class == Class::Gpu
+            && !parts.contains(&found.device.name)
+        {
+            parts.push(found.device.name.clone());
+        }
+    }
+    parts.join(", ")
+}
+
+fn field(path: &str, key: &str, separator: char) -> Option<String> {
+    let text = read_to_string(path).ok()?;
+    let (_, value) = text.lines().filter_map(|line| line.split_once(separator)).find(|(own, _)| own.trim() == key)?;
+    Some(value.trim().trim_matches('"').into())
+}
