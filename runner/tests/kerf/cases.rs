@@ -65,6 +65,7 @@ pub fn tests() -> Vec<Trial> {
         folder("pipelines", &COMPILERS, "compiled"),
         folder("vulkan-only", &ALL, "agree"),
         folder("textures", &ALL, "agree"),
+        folder("reproducers", &ALL, "agree"),
         // With their `expect`, this shows that `ref` is right where the toolchains are not.
         folder("live-bugs", &["ref"], "agree"),
     ];

@@ -1,5 +1,6 @@
 //! CUDA's and HIP's launch paths: the real compilers, and `stand_in.c` for the driver.
 
+use crate::reproducers::Written;
 use crate::support::*;
 use libtest_mimic::Trial;
 use serde_json::Value;
@@ -9,12 +10,13 @@ use tempfile::TempDir;
 
 pub fn tests() -> Vec<Trial> {
     type Test = fn(&Lab);
-    let tests: [(&str, Test); 5] = [
+    let tests: [(&str, Test); 6] = [
         ("the_driver_gets_the_cases_arguments", arguments),
         ("each_fault_of_the_driver_is_reported_rightly", faults),
         ("an_illegal_address_poisons_only_its_own_case", poison),
         ("guard_bytes_catch_writes_on_both_sides", overrun),
         ("each_device_is_compiled_for", devices),
+        ("a_reproducer_launches_as_kerf_does", reproducer),
     ];
     let of_kind = |kind| {
         tests.map(|(name, test)| {
@@ -127,4 +129,13 @@ fn devices(lab: &Lab) {
     // Code for another architecture reaches the driver as PTX, which the driver may refuse.
     assert_contains(route(":1,arch=sm_75", "", "agree"), "> ptx > CUDA driver");
     route(":1,arch=sm_75", "bad-ptx", "compile-error");
+}
+
+/// The stand-in writes how it was launched, so only the right launch passes the case's `expect`.
+fn reproducer(lab: &Lab) {
+    let mut report = command(&["report", "--target", &format!("{},toolchain=stand-in", lab.kind)]);
+    let written = Written::by(report.arg(&lab.case).current_dir(&lab.folder).env("STAND_IN_FAULT", "overrun"), "");
+    assert_contains(written.read(if lab.kind == "cuda" { "repro.cu" } else { "repro.hip" }), "int main(");
+    written.expect(&[], 0, "PASS");
+    written.expect(&[("STAND_IN_FAULT", "overrun")], 1, "out: 4 bytes were written before it, and 4 past its end");
 }

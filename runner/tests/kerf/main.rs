@@ -11,6 +11,8 @@ mod reduce;
 mod reduce_native;
 mod reduce_spirv;
 mod reduce_wgsl;
+mod report;
+mod reproducers;
 mod sandbox;
 mod server;
 mod support;
@@ -32,6 +34,8 @@ fn main() {
         reduce_native::tests(),
         reduce_spirv::tests(),
         reduce_wgsl::tests(),
+        report::tests(),
+        reproducers::tests(),
         sandbox::tests(),
         server::tests(),
         targets::tests(),

@@ -67,6 +67,7 @@ int cuModuleLoadDataEx(Module **module, const char *image, unsigned count, unsig
   return hipModuleLoadData(module, image);
 }
 
+int cuModuleLoadData(Module **module, const char *image) { return hipModuleLoadData(module, image); }
 int cuModuleUnload(Module *module) { free(module); modules--; return 0; }
 int cuModuleGetFunction(Module **function, Module *module, const char *name) { *function = module; return has_symbol(module, name) ? 0 : NOT_FOUND; }
 int cuFuncSetAttribute(Module *function, int attribute, int value) { assert(attribute == 8); function->most_shared = value; return 0; }

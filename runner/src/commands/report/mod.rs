@@ -49,13 +49,14 @@ fn forms() -> impl TypedValueParser<Value = Form> {
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let file = CaseFile::open(&arguments.case)?;
     let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
-    let (plan, examination) = match examine(&file, &arguments, &pool).await {
+    let (plan, mut examination) = match examine(&file, &arguments, &pool).await {
         Ok(examined) => examined,
         Err(error) => {
             diagnostic::print(&file, &error);
             return Ok(EXIT_MALFORMED);
         }
     };
+    system::hide_home(&mut examination);
     let system = system::describe(&examination, &pool.catalog).await;
     let extension = kerf_case::text_extension(plan.front.as_ref().map_or(plan.job.language, |front| front.language));
     let finding =

@@ -32,7 +32,7 @@ impl Bench for Again<'_> {
 pub async fn measure(plan: &Plan, selection: &Selection, mut kept: Examination, pool: &Pool) -> Examination {
     let may_show =
         kept.report.verdict.is_finding() || matches!(kept.report.verdict, Verdict::Agree | Verdict::Compiled);
-    if kept.report.repeats.is_some() || !may_show {
+    if kept.report.repeats.is_some() || !may_show || kept.trials.iter().all(Trial::is_reference) {
         return kept;
     }
     let (start, mut repeats) = (Instant::now(), Repeats { seen: 1, of: 1 });

@@ -23,6 +23,16 @@ pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
     parts.join(", ")
 }
 
+/// Logs and stacks name the files of toolchains, which are often in the user's home folder.
+pub fn hide_home(Examination { report, trials }: &mut Examination) {
+    let Some(home) = dirs::home_dir().filter(|home| home.parent().is_some()) else { return };
+    let home = home.join("").display().to_string();
+    let of_trials = trials.iter_mut().map(|trial| (&mut trial.outcome.log, &mut trial.outcome.message));
+    for (log, message) in of_trials.chain(report.targets.iter_mut().map(|it| (&mut it.log, &mut it.message))) {
+        message.iter_mut().chain([log]).for_each(|text| *text = text.replace(&home, "~/"));
+    }
+}
+
 fn field(path: &str, key: &str, separator: char) -> Option<String> {
     let text = read_to_string(path).ok()?;
     let (_, value) = text.lines().filter_map(|line| line.split_once(separator)).find(|(own, _)| own.trim() == key)?;

@@ -12,7 +12,7 @@ const MOST_LINK_BYTES: usize = 24_000;
 pub fn section(finding: &Finding, reproducer: Option<&Reproducer>) -> Vec<String> {
     let mut blocks = Vec::new();
     if let Some(Reproducer { form, command, .. }) = reproducer {
-        blocks.push(format!("Without kerf, in the folder of the attached {}:", form.description()));
+        blocks.push(format!("Without kerf, in the folder of the attached reproducer ({}):", form.description()));
         blocks.push(block("sh", command));
     }
     let file = format!("case.{}", extension(finding));

@@ -59,7 +59,7 @@ fn escaped(line: &str) -> String {
         }
         text.push(letter);
         let starts_address = (letter == ':' && after.starts_with("//")) || (letter == '.' && before.ends_with("www"));
-        if matches!(letter, '@' | '#') || starts_address {
+        if (matches!(letter, '@' | '#') && !after.starts_with(' ')) || starts_address {
             text += WORD_JOINER;
         }
     }

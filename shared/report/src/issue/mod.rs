@@ -9,7 +9,7 @@ mod title;
 pub(crate) use title::title;
 
 use crate::finding::compiler_options;
-use crate::{Finding, Reproducer, quote};
+use crate::{Finding, Reproducer};
 use kerf_model::Status;
 use kerf_verdict::{Repeats, Standing, TargetReport, Verdict};
 use markdown::{block, code, folded, prose, table};
@@ -105,11 +105,7 @@ fn routes(finding: &Finding) -> Vec<String> {
     for trial in &finding.examination.trials {
         let options = compiler_options(trial);
         if !options.is_empty() {
-            facts.push(format!(
-                "- Options for {}: {}",
-                code(&trial.target.to_string()),
-                code(&quote::shell_line(options))
-            ));
+            facts.push(format!("- Options for {}: {}", code(&trial.target.to_string()), code(&options.join(" "))));
         }
     }
     facts.push(format!("- System: {}", prose(finding.system)));

@@ -54,7 +54,7 @@ fn kernel(finding: &Finding) -> &'static str {
 /// A message's first line, from after the place and the label of an error.
 fn gist(message: &str) -> &str {
     let line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    line.split_once("error: ").map_or(line, |(_, rest)| rest)
+    line.split_once("error: ").map_or(line, |(_, rest)| rest).trim_end_matches([':', '.', ' '])
 }
 
 fn first_difference(finding: &Finding, culprit: &Trial) -> Option<String> {

@@ -78,7 +78,8 @@ impl Form {
 
     /// The target at fault that this form stands in for best.
     pub fn culprit<'a>(self, finding: &Finding<'a>) -> Option<&'a Trial> {
-        finding.culprits().into_iter().min_by_key(|trial| !self.runs_on(trial.target.kind))
+        let is_own = |trial: &Trial| self.runs_on(trial.target.kind) || (self == Self::Command && fails_in_naga(trial));
+        finding.culprits().into_iter().min_by_key(|trial| !is_own(trial))
     }
 
     pub fn runs_on(self, kind: TargetKind) -> bool {
@@ -90,7 +91,7 @@ impl Form {
             Self::Cuda => kind == Cuda,
             Self::Hip => kind == Hip,
             Self::Opencl => kind == Opencl,
-            Self::Command => true,
+            Self::Command => matches!(kind, Cuda | Hip | Ocloc),
         }
     }
 

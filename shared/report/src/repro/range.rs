@@ -16,6 +16,11 @@ impl Range {
         Self { scalar, low: bits, high: bits }
     }
 
+    pub fn whole(scalar: Scalar) -> Self {
+        let (least, most) = ranks(scalar);
+        Self::of_ranks(scalar, least, most)
+    }
+
     /// All that a tolerance for single numbers lets pass for `bits`.
     pub fn around(scalar: Scalar, bits: u64, tolerance: Option<Tolerance>) -> Self {
         let (value, place) = (scalar.to_f64(bits), rank(scalar, bits));

@@ -30,10 +30,9 @@ impl Data {
         let is_by_number = expected.nmse.is_none() && expected.unordered.is_none();
         let numbers = expected.numbers.iter().filter(|_| is_by_number);
         let numbers: Vec<_> = numbers.flat_map(|&(offset, range)| retyped(offset, range, scalar)).collect();
-        // An `EXPECT` starts at a texel, and cannot pass over a channel.
         let stride = channels * scalar.size();
-        let elements = numbers.chunk_by(|a, b| a.0 / stride == b.0 / stride).filter(|it| it.len() == channels);
-        let elements: Vec<&[(usize, Range)]> = elements.collect();
+        let texels = numbers.chunk_by(|a, b| a.0 / stride == b.0 / stride);
+        let elements: Vec<_> = texels.filter_map(|known| whole_element(known, channels)).collect();
         let is_exact = |element: &[(usize, Range)]| element.iter().all(|(_, range)| range.low == range.high);
         let mut expectations = Vec::new();
         for run in elements.chunk_by(|a, b| b[0].0 == a[0].0 + stride && is_exact(a) == is_exact(b)) {
@@ -42,7 +41,7 @@ impl Data {
                     let values: Vec<String> = line.iter().map(|(_, range)| literal(scalar, bits(range))).collect();
                     format!("EXPECT {name} IDX {} {comparison} {}", line[0].0, values.join(" "))
                 };
-                if is_exact(run[0]) {
+                if is_exact(&run[0]) {
                     expectations.push(expect("EQ", &|range| range.low));
                     continue;
                 }
@@ -54,6 +53,17 @@ impl Data {
         let checked = Expected { numbers: elements.concat(), ..Expected::default() };
         Ok(Self { name, declaration, expectations, checked })
     }
+}
+
+/// An `EXPECT` starts at a texel and cannot pass over a channel, but it can let an integer be anything.
+fn whole_element(known: &[(usize, Range)], channels: usize) -> Option<Vec<(usize, Range)>> {
+    let (offset, Range { scalar, .. }) = known[0];
+    let start = offset - offset % (channels * scalar.size());
+    let channel = |at: usize| {
+        let any = (!scalar.is_float()).then(|| (at, Range::whole(scalar)));
+        known.iter().find(|(offset, _)| *offset == at).copied().or(any)
+    };
+    (start..).step_by(scalar.size()).take(channels).map(channel).collect()
 }
 
 fn numbers(bytes: &[u8], scalar: Scalar) -> impl Iterator<Item = u64> {
