@@ -25,7 +25,7 @@ pub fn tests() -> Vec<Trial> {
         cuda_and_hip_programs_build_and_compile_their_kernels,
         a_compilers_command_tells_a_crash_from_a_fix,
         a_new_ocloc_dies_in_its_command,
-        nagas_command_has_the_kernel_and_its_overrides,
+        a_panic_of_nagas_has_a_project_and_a_command,
     ]
 }
 
@@ -376,12 +376,16 @@ fn a_new_ocloc_dies_in_its_command() -> Skippable {
     Ok(())
 }
 
-fn nagas_command_has_the_kernel_and_its_overrides() -> Skippable {
+fn a_panic_of_nagas_has_a_project_and_a_command() -> Skippable {
     need(&[LAVAPIPE])?;
     let text =
         case("live-bugs/const_select_zero.wgsl").replace("input[0] +", "extra + input[0] +") + "override extra = 1u;";
-    let written = Written::by(&mut command(&["report", "-", "--set", "scalar extra u32 = 0"]), &text);
-    assert_eq!(written.read("kernel.wgsl"), text);
+    let project = Written::by(&mut command(&["report", "-"]), &text);
+    project.build_wgpu();
+    assert_contains(project.run_wgpu_like(&project).stderr, "constant_evaluator.rs");
+
+    let written = Written::by(&mut command(&["report", "-", "--set", "scalar extra u32 = 0", "--as", "command"]), &text);
+    assert_contains(written.read("kernel.wgsl"), "override extra");
     written.expect(&[("NAGA", "echo")], 0, "--override extra=0 kernel.wgsl out.spv");
     Ok(())
 }

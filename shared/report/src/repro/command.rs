@@ -76,8 +76,7 @@ fn naga(subject: &Subject, culprit: &Trial) -> Commands {
         arguments.push(format!("{name} out.wgsl"));
         files.push(File::new(name, &module.bytes[..]));
     }
-    let version = NAGA.trim_start_matches("naga ");
-    let advice = format!("`cargo install naga-cli --version '^{version}'` installs {NAGA}");
+    let advice = format!("It is naga-cli, from crates.io or wgpu's repository, and must be that of {NAGA}");
     Commands { variable: "NAGA", program: "naga", files, arguments, advice }
 }
 

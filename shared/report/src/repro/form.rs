@@ -58,7 +58,10 @@ impl Form {
         };
         let (language, suspect) = (finding.plan.job.language, finding.report().suspect.as_deref().unwrap_or_default());
         let has_program = matches!(language, Language::Ptx | Language::Llvm);
+        let is_by_wgpu = language == Language::Wgsl && Self::Wgpu.runs_on(culprit.target.kind);
         match culprit.target.kind {
+            // A project gets the very naga and options that failed, and naga's command line may lag behind.
+            _ if fails_in_naga(culprit) && is_by_wgpu => vec![Self::Wgpu, Self::Command],
             _ if fails_in_naga(culprit) => vec![Self::Command],
             TargetKind::Webgpu => vec![Self::Html],
             _ if language == Language::Wgsl && suspect == NAGA => vec![Self::Wgpu],
