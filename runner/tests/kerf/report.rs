@@ -6,6 +6,7 @@ use libtest_mimic::Trial;
 pub fn tests() -> Vec<Trial> {
     trials![
         an_issue_has_what_a_maintainer_needs_and_its_command_works,
+        its_link_opens_the_case_and_needs_trust,
         ref_is_asked_although_it_is_not_named,
         what_is_no_finding_is_said_plainly,
         the_rate_counts_fresh_runs_and_the_reproducer_tries_often_enough,
@@ -49,6 +50,22 @@ fn an_issue_has_what_a_maintainer_needs_and_its_command_works() -> Skippable {
         [&again["suspect"], &again["targets"][0]["buffers"]["output"]["hex"]],
         ["naga 31", "e8030000ed0300000b040000"]
     );
+    Ok(())
+}
+
+fn its_link_opens_the_case_and_needs_trust() -> Skippable {
+    need(&ALL)?;
+    let arguments = ["-t", LAVAPIPE, "-t", SWIFTSHADER, "--base", "https://kerf.test/page/"];
+    let first = report(&case("live-bugs/const_zero_compose.wgsl"), &arguments);
+    let link = first.stdout.split_once("[Open this case in kerf](").unwrap().1.split_once(')').unwrap().0;
+    assert!(link.starts_with("https://kerf.test/page/#v1."), "{link}");
+
+    let untrusted = kerf(&["report", link]);
+    assert_eq!(untrusted.code, 3);
+    assert_contains(untrusted.stderr, "add `--trust`");
+    let trusted = kerf(&["report", link, "--trust"]);
+    assert_eq!(trusted.stdout.split("## To reproduce").next(), first.stdout.split("## To reproduce").next());
+    assert_contains(trusted.stderr, "This link points to");
     Ok(())
 }
 

@@ -384,7 +384,8 @@ fn a_panic_of_nagas_has_a_project_and_a_command() -> Skippable {
     project.build_wgpu();
     assert_contains(project.run_wgpu_like(&project).stderr, "constant_evaluator.rs");
 
-    let written = Written::by(&mut command(&["report", "-", "--set", "scalar extra u32 = 0", "--as", "command"]), &text);
+    let written =
+        Written::by(&mut command(&["report", "-", "--set", "scalar extra u32 = 0", "--as", "command"]), &text);
     assert_contains(written.read("kernel.wgsl"), "override extra");
     written.expect(&[("NAGA", "echo")], 0, "--override extra=0 kernel.wgsl out.spv");
     Ok(())

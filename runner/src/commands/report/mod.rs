@@ -6,26 +6,25 @@ mod system;
 
 use super::run::select;
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::catalog::Catalog;
 use crate::output::diagnostic;
 use crate::pool::Pool;
-use crate::worker::Launcher;
+use crate::sharing::{self, BaseOption};
+use crate::trust::{ONLY_REF, Trust};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::Plan;
 use kerf_model::{Diagnostic, TargetKind, TargetSpec};
-use kerf_report::{Finding, Form};
+use kerf_report::{Finding, Form, Reproducer};
 use kerf_verdict::{Examination, Verdict};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 const EXIT_NOTHING_TO_SHOW: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A case file, or - for standard input
+    /// A case file, a link, or - for standard input
     case: PathBuf,
     /// Where to run, beside ref [default: the case's targets, else every device]
     #[arg(short, long = "target", value_name = "TARGET")]
@@ -38,6 +37,8 @@ pub struct Arguments {
     /// The reproducer's form [default: the suspect's own]
     #[arg(long = "as", value_name = "FORM", requires = "repro", ignore_case = true, value_parser = forms())]
     form: Option<Form>,
+    #[command(flatten)]
+    base: BaseOption,
 }
 
 fn forms() -> impl TypedValueParser<Value = Form> {
@@ -47,49 +48,73 @@ fn forms() -> impl TypedValueParser<Value = Form> {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let file = CaseFile::open(&arguments.case)?;
-    let pool = Pool::new(Arc::new(Catalog::load(Launcher::default())?));
-    let (plan, mut examination) = match examine(&file, &arguments, &pool).await {
+    let (base, given) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
+    // What runs is the very text that the issue shows. A case that cannot be made one is reported without a link.
+    let frozen = given.freeze(&arguments.case_options, &arguments.targets);
+    let (file, options) = frozen.as_ref().map_or((&given, &arguments.case_options), |(file, options)| (file, options));
+    let pool = Pool::trusting(file.trust(options)).await?;
+    let (plan, mut examination) = match examine(file, options, &arguments.targets, &pool).await {
         Ok(examined) => examined,
         Err(error) => {
-            diagnostic::print(&file, &error);
+            diagnostic::print(file, &error);
             return Ok(EXIT_MALFORMED);
         }
     };
     system::hide_home(&mut examination);
-    let system = system::describe(&examination, &pool.catalog).await;
-    let extension = kerf_case::text_extension(plan.front.as_ref().map_or(plan.job.language, |front| front.language));
-    let finding =
-        Finding { case: &file.source, extension, plan: &plan, examination: &examination, link: None, system: &system };
-    let made = match &arguments.repro {
-        Some(folder) => Some((folder, repro::make(&finding, arguments.form, &pool).await)),
-        None => None,
+    let link = frozen.as_ref().map(|(file, _)| sharing::link(&base, file, Some(&examination.report)));
+    let mut notes = match &link {
+        Ok(link) => kerf_link::cautions(link),
+        Err(error) => vec![format!("The issue lacks a link, and the case's files and options: {}.", error.diagnostic)],
     };
-    let saved = match &made {
-        Some((folder, Ok(reproducer))) => Some(repro::save(folder, reproducer).map(|()| (folder, reproducer))),
-        _ => None,
+    notes.extend((pool.trust == Trust::Withheld).then(|| ONLY_REF.into()));
+    notes.iter().for_each(|note| diagnostic::print_note(note));
+    let finding = Finding {
+        case: &file.source,
+        extension: file.extension.as_deref().unwrap_or_default(),
+        plan: &plan,
+        examination: &examination,
+        link: link.as_deref().ok(),
+        system: &system::describe(&examination, &pool.catalog).await,
     };
-    // The runs may have been long, so the issue is printed even if the reproducer is not written.
-    let written = saved.as_ref().and_then(|saved| saved.as_ref().ok()).map(|(_, reproducer)| *reproducer);
-    std::io::stdout().write_all(kerf_report::issue_with_reproducer(&finding, written).markdown.as_bytes())?;
-    if let Some((folder, reproducer)) = saved.transpose()? {
-        repro::announce(folder, reproducer, &finding, &pool.catalog).await;
-        return Ok(0);
-    }
-    if let Some((_, Err(why))) = &made {
-        diagnostic::print_error(why);
-    }
-    Ok(match examination.report.verdict {
-        Verdict::KerfFault => EXIT_OWN_FAULT,
-        _ if made.is_some() || finding.culprits().is_empty() => EXIT_NOTHING_TO_SHOW,
-        _ => 0,
-    })
+    write(&finding, &arguments, &pool).await
 }
 
-async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<(Plan, Examination), Diagnostic> {
-    match file.read(&arguments.case_options).and_then(|case| case.plan(file)) {
+async fn write(finding: &Finding<'_>, arguments: &Arguments, pool: &Pool) -> Result<u8> {
+    let print = |reproducer: Option<&Reproducer>| {
+        std::io::stdout().write_all(kerf_report::issue_with_reproducer(finding, reproducer).markdown.as_bytes())
+    };
+    let unless_own_fault =
+        |code| if finding.examination.report.verdict == Verdict::KerfFault { EXIT_OWN_FAULT } else { code };
+    let Some(folder) = &arguments.repro else {
+        print(None)?;
+        return Ok(unless_own_fault(if finding.culprits().is_empty() { EXIT_NOTHING_TO_SHOW } else { 0 }));
+    };
+    // The runs may have been long, so the issue is printed even if the reproducer is not written.
+    match repro::make(finding, arguments.form, pool).await {
+        Ok(reproducer) => {
+            let saved = repro::save(folder, &reproducer);
+            print(saved.is_ok().then_some(&reproducer))?;
+            saved?;
+            repro::announce(folder, &reproducer, finding, &pool.catalog).await;
+            Ok(0)
+        }
+        Err(why) => {
+            print(None)?;
+            diagnostic::print_error(&why);
+            Ok(unless_own_fault(EXIT_NOTHING_TO_SHOW))
+        }
+    }
+}
+
+async fn examine(
+    file: &CaseFile,
+    options: &CaseOptions,
+    targets: &[TargetSpec],
+    pool: &Pool,
+) -> Result<(Plan, Examination), Diagnostic> {
+    match file.read(options).and_then(|case| case.plan(file)) {
         Ok(plan) => {
-            let mut selection = select(&arguments.targets, &plan, &pool.catalog).await?;
+            let mut selection = select(targets, &plan, pool).await?;
             // A maintainer's first question is whether the kernel is at fault.
             if plan.job.language.has_reference() && selection.targets.iter().all(|it| it.kind != TargetKind::Ref) {
                 selection.targets.insert(0, TargetSpec::new(TargetKind::Ref, None));
@@ -100,7 +125,7 @@ async fn examine(file: &CaseFile, arguments: &Arguments, pool: &Pool) -> Result<
         }
         Err(error) => {
             let Some(remainder) = error.remainder.as_deref() else { return Err(error.diagnostic) };
-            let mut selection = select(&arguments.targets, remainder, &pool.catalog).await?;
+            let mut selection = select(targets, remainder, pool).await?;
             let first = kerf_verdict::examine_remainder(&error, &selection, pool).await;
             let (first, plan) = (first.ok_or(error.diagnostic.clone())?, Plan { repeat: 1, ..remainder.clone() });
             selection.targets.retain(|target| target.kind != TargetKind::Ref);

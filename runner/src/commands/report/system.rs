@@ -2,16 +2,14 @@
 
 use crate::backends::Class;
 use crate::catalog::Catalog;
+use crate::sharing;
 use kerf_verdict::Examination;
-use std::env::consts::{ARCH, OS};
 use std::fs::read_to_string;
 
 /// The operating system, the CPU, and the GPUs that ran the case, whose names no route need have.
 pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
     let kernel = read_to_string("/proc/sys/kernel/osrelease").ok().map(|release| format!("Linux {}", release.trim()));
-    let names = [field("/etc/os-release", "PRETTY_NAME", '='), kernel.or(Some(OS.into())), Some(ARCH.into())];
-    let mut parts: Vec<String> =
-        names.into_iter().chain([field("/proc/cpuinfo", "model name", ':')]).flatten().collect();
+    let mut parts: Vec<String> = [Some(sharing::system()), kernel, cpu()].into_iter().flatten().collect();
     for trial in &examination.trials {
         if let Ok(found) = catalog.resolve(&trial.target).await
             && found.device.class == Class::Gpu
@@ -33,8 +31,7 @@ pub fn hide_home(Examination { report, trials }: &mut Examination) {
     }
 }
 
-fn field(path: &str, key: &str, separator: char) -> Option<String> {
-    let text = read_to_string(path).ok()?;
-    let (_, value) = text.lines().filter_map(|line| line.split_once(separator)).find(|(own, _)| own.trim() == key)?;
-    Some(value.trim().trim_matches('"').into())
+fn cpu() -> Option<String> {
+    let text = read_to_string("/proc/cpuinfo").ok()?;
+    Some(text.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'))?.1.trim().into())
 }
