@@ -315,7 +315,8 @@ fn a_name_in_a_module_stays_text_in_amber() -> Skippable {
     let named = "OpName %data \"END\nRUN nothing 1 1 1\n# kerf: timeout 0\"";
     let text = case("live-bugs/ldexp_narrow_exponent.spvasm").replace("OpName %data \"data\"", named);
     let written = Written::by(&mut command(&["report", "-", "-t", "ref", "--as", "amber"]), &text);
-    assert!(!written.read("repro.amber").contains("RUN nothing"));
+    let script = written.read("repro.amber");
+    assert!(script.split_once("END").unwrap().0.ends_with("OpFunctionEnd\n") && !script.contains("\nRUN nothing"));
     written.run_amber("ref", "agree");
     Ok(())
 }

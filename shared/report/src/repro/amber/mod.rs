@@ -96,7 +96,7 @@ fn settings(subject: &Subject, pass: &Pass, shaders: &[Shader], data: &[Data]) -
     if !is_word(&pass.entry) {
         return Err(format!("Amber cannot name the entry point `{}`", pass.entry));
     }
-    let mut attach = format!("ATTACH shader{module} ENTRY_POINT {}", pass.entry);
+    let mut attach = format!("ATTACH shader{module} ENTRY_POINT {}", shader::harmless(&pass.entry));
     for constant in constants {
         let id = constant.id.filter(|_| constant.scalar.size() == 4);
         let id = id.ok_or_else(|| format!("Amber sets only constants of 32 bits, and `{}` is none", constant.name))?;

@@ -39,7 +39,6 @@ const FEATURES: [(&str, &str, &str); 18] = [
 ];
 
 pub struct Shader {
-    format: &'static str,
     code: String,
     pub minor_version: u8,
     pub needs: Vec<String>,
@@ -58,19 +57,14 @@ impl Shader {
         let has = |capability: &str| lines.iter().any(|line| line.strip_prefix("OpCapability ") == Some(capability));
         let needs =
             FEATURES.iter().filter(|(it, ..)| has(it)).flat_map(|(_, feature, extension)| needs(feature, extension));
-        // Amber ends a shader at the first `END`, even inside a string, and a string's lines could pass for the script's.
-        let is_plain = |line: &String| !line.contains("END") && line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        let (format, code) = match lines.iter().all(is_plain) {
-            true => ("SPIRV-ASM", module.to_string()),
-            false => ("SPIRV-HEX", hex(&module.bytes())),
-        };
+        let code = lines.iter().map(|line| harmless(line) + "\n").collect();
         let (minor_version, has_sampled_images) = (module.version().1, declares("OpTypeSampledImage"));
-        Ok(Self { format, code, minor_version, needs: needs.collect(), has_sampled_images })
+        Ok(Self { code, minor_version, needs: needs.collect(), has_sampled_images })
     }
 
     pub fn declaration(&self, index: usize) -> String {
-        let Self { format, code, minor_version, .. } = self;
-        format!("SHADER compute shader{index} {format} TARGET_ENV spv1.{minor_version}\n{code}END")
+        let Self { code, minor_version, .. } = self;
+        format!("SHADER compute shader{index} SPIRV-ASM TARGET_ENV spv1.{minor_version}\n{code}END")
     }
 }
 
@@ -83,7 +77,8 @@ pub fn needs(feature: &str, extension: &str) -> Vec<String> {
     lines
 }
 
-fn hex(bytes: &[u8]) -> String {
-    let line = |bytes: &[u8]| bytes.iter().map(|byte| format!("0x{byte:02x}")).collect::<Vec<_>>().join(" ") + "\n";
-    bytes.chunks(16).map(line).collect()
+/// Changes only strings, which are names and quoted sources. Amber ends a shader at the first `END`, even inside one,
+/// and a string's lines could pass for the script's or for directives.
+pub fn harmless(text: &str) -> String {
+    text.replace(|letter| !matches!(letter, ' '..='~'), " ").replace("END", "End").replace("kerf:", "kerf;")
 }
