@@ -52,7 +52,8 @@ async function expectTitle(path, wanted) {
 }
 
 test("it fails on the browser's own bug", async (t) => {
-  if (!browser.version().startsWith("156.")) return t.skip(`the bug is known in Chromium 156, not ${browser.version()}`);
+  if (!browser.version().startsWith("156."))
+    return t.skip(`the bug is known in Chromium 156, not ${browser.version()}`);
   // The case names `webgpu`, which is enough to get this form.
   const { log } = await expectTitle(write(caseText("live-bugs/loop_var_rezero.wgsl"), []), "FAIL");
   assert.match(log, /output, u32 at byte 4: expected 7, got 12/);
@@ -85,7 +86,7 @@ test("it has textures and subgroups, and takes SPIR-V through naga", async () =>
 });
 
 test("a kernel stays text", async () => {
-  const hostile = '</script><script>document.title = "taken"</script> <!-- <script> `${1}` \\u0041 @{header} é \\';
+  const hostile = `</script><script>document.title = "taken"</script> <!-- <script> \`\${1}\` \\u0041 @{header} é \\`;
   const text = kernel(`// ${hostile}\r\n/* \u2028 \n@end\n */`, "out[0] = 7u;");
   assert.equal((await expectTitle(write(text), "PASS")).compiled, text);
 });

@@ -29,7 +29,7 @@ pub fn write(subject: &Subject) -> Result<Vec<File>, String> {
         .text("variable", variable)
         .text("program", program)
         .text("files", shell_line(files.iter().map(|file| file.path.as_str())))
-        .text("commands", lines.join("\n  "));
+        .text("commands", lines.join("\n"));
     files.insert(0, File::new("run.sh", values.fill(include_str!("../../templates/command.sh.in"))));
     Ok(files)
 }
