@@ -87,8 +87,8 @@ test("it has textures and subgroups, and takes SPIR-V through naga", async () =>
 
 test("a kernel stays text", async () => {
   const hostile = `</script><script>document.title = "taken"</script> <!-- <script> \`\${1}\` \\u0041 @{header} é \\`;
-  const text = kernel(`// ${hostile}\r\n/* \u2028 \n@end\n */`, "out[0] = 7u;");
-  assert.equal((await expectTitle(write(text), "PASS")).compiled, text);
+  const text = kernel(`// kerf: targets ref\n// ${hostile}\r\n/* \u2028 \n@end\n */`, "out[0] = 7u;");
+  assert.equal((await expectTitle(write(text, ["--as", "html"]), "PASS")).compiled, text);
 });
 
 test("a hang fails, and a browser without WebGPU says that it cannot run", async () => {

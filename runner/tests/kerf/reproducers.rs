@@ -254,10 +254,10 @@ fn opencl_passes_the_projects_cases() -> Skippable {
 
 fn a_kernel_stays_text_in_c() -> Skippable {
     let text = format!(
-        "// kerf: language opencl\n// kerf: buffer out u32 = 0\n// kerf: expect out u32 = 7\r\n/* {HOSTILE} */\n\
+        "// kerf: language opencl\n// kerf: targets ref\n// kerf: buffer out u32 = 0\n// kerf: expect out u32 = 7\r\n/* {HOSTILE} */\n\
          #define SEVEN \\\n 7\nkernel void k(global uint* out) {{ *out = SEVEN; }}"
     );
-    let written = Written::by(&mut command(&["report", "-", "-t", "ref", "--as", "opencl"]), &text);
+    let written = Written::by(&mut command(&["report", "-", "--as", "opencl"]), &text);
     let printer =
         "#define main unused\n#include \"repro.c\"\n#undef main\nint main(void) { fputs(sources[0], stdout); }";
     std::fs::write(written.path("print.c"), printer).unwrap();

@@ -170,6 +170,8 @@ impl EntryWriter<'_> {
             flags: spv::WriterFlags::DEBUG,
             capabilities: (self.emission.capabilities.as_ref())
                 .map(|numbers| numbers.iter().copied().filter_map(spv::Capability::from_u32).collect()),
+            // A compute shader has no such variables, and naga would ask for the feature all the same.
+            use_storage_input_output_16: false,
             bounds_check_policies: self.policies(),
             zero_initialize_workgroup_memory: if self.emission.zero_workgroup_memory {
                 Zeroing::Polyfill
