@@ -137,7 +137,7 @@ fn a_form_that_cannot_show_the_bug_is_refused() -> Skippable {
     let folder = tempfile::tempdir().unwrap();
     for (path, form, cause) in [
         ("live-bugs/const_zero_compose.wgsl", "command", "it only compiles"),
-        ("live-bugs/const_zero_compose.wgsl", "opencl", "what naga 31, the suspect, made of the kernel"),
+        ("live-bugs/const_zero_compose.wgsl", "opencl", "what naga 31, a suspect, made of the kernel"),
         ("live-bugs/shift_wide_var.wgsl", "amber", "does not show vulkan:swiftshader to be at fault"),
         ("textures/invert_unorm.wgsl", "cuda", "texture"),
         ("textures/sum_layers.wgsl", "amber", "no images with layers"),

@@ -116,11 +116,13 @@ impl Form {
             },
             (Self::Command, _) => return Err("it only compiles, and no compiler crashed, hung or refused".into()),
         };
+        let suspect = finding.report().suspect.as_deref().unwrap_or_default();
+        let is_seen_elsewhere = self.culprit(finding).is_some_and(|culprit| !self.runs_on(culprit.target.kind));
         match given {
             _ if !kind.reads(given) => Err(format!("it cannot take a kernel in `{}`", given.name())),
             _ if given == language || given.is_native() => Ok(None),
-            _ if finding.report().suspect.as_deref() == Some(NAGA) => {
-                Err(format!("it would hold what {NAGA}, the suspect, made of the kernel, and so fail on every target"))
+            _ if suspect == NAGA || (is_seen_elsewhere && suspect.contains(NAGA)) => {
+                Err(format!("it would hold what {NAGA}, a suspect, made of the kernel, and might fail on every target"))
             }
             _ => Ok(Some(language)),
         }

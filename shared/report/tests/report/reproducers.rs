@@ -58,6 +58,13 @@ fn a_form_in_another_language_needs_its_translation() {
     let planted = Planted::new(&kernel("", "out[0] = 7u;"), "opencl", wrong);
     assert_eq!(Form::suited_to(&planted.finding()), [Form::Opencl]);
     assert!(reproducer(&planted.finding(), Form::Opencl, None).unwrap_err().contains("must first be made `opencl`"));
+
+    let through_naga = |outcome: &mut Outcome| {
+        wrong(outcome);
+        outcome.route = outcome.route.clone().through(kerf_translate::NAGA, &[Stage::Translate], None);
+    };
+    let planted = Planted::new(&kernel("", "out[0] = 7u;"), "vulkan", through_naga);
+    assert!(Form::Opencl.translation(&planted.finding()).unwrap_err().contains("might fail on every target"));
 }
 
 #[test]
