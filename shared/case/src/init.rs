@@ -6,7 +6,7 @@ use crate::path::Selection;
 use crate::setup::Binding;
 use crate::values::Item;
 use crate::{Case, CaseError, Files, Kernel, NoFiles, comment_marker, defaults, wgsl};
-use kerf_model::{Scalar, Texture, Type};
+use kerf_model::{Language, Scalar, Texture, Type};
 
 /// A line with more values than this keeps its `random(...)`.
 const MOST_VALUES_SPELLED_OUT: u64 = 16;
@@ -16,7 +16,7 @@ impl Case {
     /// entry point or override that the case lacked gets a first choice.
     pub fn with_directives(mut self, files: &dyn Files) -> Result<String, CaseError> {
         let added = self.missing_directives(files)?;
-        Ok(self.text_under(&added))
+        Ok(text_under(&self.text, self.language(), &added))
     }
 
     pub(crate) fn missing_directives(&mut self, files: &dyn Files) -> Result<Vec<String>, CaseError> {
@@ -69,16 +69,6 @@ impl Case {
         Ok(added)
     }
 
-    fn text_under(&self, directives: &[String]) -> String {
-        let (marker, line_end) =
-            (comment_marker(self.language()), if self.text.contains("\r\n") { "\r\n" } else { "\n" });
-        // `#!amber` must stay the first line.
-        let first_line = self.text.split_inclusive('\n').next().filter(|line| line.starts_with("#!"));
-        let (top, rest) = self.text.split_at(first_line.map_or(0, str::len));
-        let lines: String = directives.iter().map(|text| format!("{marker} kerf: {text}{line_end}")).collect();
-        [top, &lines, rest].concat()
-    }
-
     /// A line for each override that needs a value.
     fn missing_overrides(&self) -> Result<Vec<String>, CaseError> {
         let Kernel::Wgsl(kernel) = &self.kernel else { return Ok(Vec::new()) };
@@ -94,6 +84,15 @@ impl Case {
         added.push(text);
         Ok(())
     }
+}
+
+pub(crate) fn text_under(text: &str, language: Language, directives: &[String]) -> String {
+    let (marker, line_end) = (comment_marker(language), if text.contains("\r\n") { "\r\n" } else { "\n" });
+    // `#!amber` must stay the first line.
+    let first_line = text.split_inclusive('\n').next().filter(|line| line.starts_with("#!"));
+    let (top, rest) = text.split_at(first_line.map_or(0, str::len));
+    let lines: String = directives.iter().map(|text| format!("{marker} kerf: {text}{line_end}")).collect();
+    [top, &lines, rest].concat()
 }
 
 fn data_line(binding: &Binding, data: &Data) -> Result<String, String> {

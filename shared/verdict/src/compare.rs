@@ -3,7 +3,7 @@
 //! Padding is never compared. The judge of a number is `ref` if it ran, else the `expect` where that
 //! is known. With neither, a difference shows that something is wrong but not what.
 
-use crate::{Cell, Mark, Row, RowQuery, Trial, rule};
+use crate::{Cell, Mark, Row, Shade, Trial, rule};
 use kerf_case::{Allowed, Expect, Output, Plan, Tolerance};
 use kerf_model::{Certainty, Doubt, Leaf, Leeway, Scalar, Status};
 use std::borrow::Cow;
@@ -290,25 +290,19 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub fn rows(&self, query: RowQuery) -> Vec<Row> {
-        let (mut rows, mut skip, mut marks) = (Vec::new(), query.skip, vec![Mark::Same; self.columns.len()]);
-        self.visit(|leaf| {
-            if rows.len() >= query.take {
-                return ControlFlow::Break(());
-            }
-            if !query.only_differences
-                || matches!(self.judge(leaf, &mut marks), Finding::Differs | Finding::Undecided(_))
-            {
-                match skip.checked_sub(1) {
-                    Some(fewer) => skip = fewer,
-                    None => {
-                        self.judge(leaf, &mut marks);
-                        rows.push(self.row(leaf, &marks));
-                    }
-                }
-            }
-            ControlFlow::Continue(())
-        });
-        rows
+    /// `mark` is what [`Self::judge`] gave that column.
+    pub fn shade(&self, column: usize, leaf: Leaf, mark: Mark) -> Shade {
+        let leeway = || self.columns[column].judge.map_or(Leeway::Exact, |judge| self.leeway(judge, leaf).0);
+        match mark {
+            _ if self.value(column, leaf).is_none() => Shade::Blank,
+            Mark::Wrong if !self.is_undefined => Shade::Wrong,
+            Mark::Wrong | Mark::Undecided => Shade::Undecided,
+            Mark::Disputed => Shade::Disputed,
+            Mark::Same | Mark::Within | Mark::Open => match leeway() {
+                Leeway::Open(_) => Shade::Open,
+                Leeway::Exact if mark == Mark::Same => Shade::Exact,
+                _ => Shade::Bounded,
+            },
+        }
     }
 }

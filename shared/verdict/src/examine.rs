@@ -1,7 +1,6 @@
 //! Runs a plan on its targets side by side, repeats it, and confirms what it finds.
 
-use crate::compare::Comparison;
-use crate::{Repeats, Report, Row, RowQuery, Standing, Trial, Verdict, judge, sizes};
+use crate::{Repeats, Report, Standing, Trial, Verdict, judge, sizes};
 use futures::future::join_all;
 use kerf_case::{CaseError, Fault, Plan};
 use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
@@ -26,15 +25,6 @@ pub struct Examination {
 impl Examination {
     fn of(plan: &Plan, trials: Vec<Trial>) -> Self {
         Self { report: judge(plan, &trials), trials }
-    }
-
-    /// Values side by side. `plan` must be the one that was examined.
-    pub fn rows(&self, plan: &Plan, query: RowQuery) -> Vec<Row> {
-        if query.buffer < plan.outputs.len() {
-            Comparison::new(plan, &self.trials, query.buffer).rows(query)
-        } else {
-            Vec::new()
-        }
     }
 }
 

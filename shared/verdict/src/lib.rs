@@ -7,16 +7,20 @@
 mod compare;
 mod evidence;
 mod examine;
+mod image;
 mod judge;
 mod notes;
 mod report;
 mod row;
 mod rule;
+mod sheet;
 mod sizes;
 mod suspect;
 
 pub use evidence::{Difference, differences};
 pub use examine::{Bench, Examination, Selection, examine, examine_remainder};
+pub use image::{Image, images};
 pub use judge::{Trial, judge};
 pub use report::{BufferReport, Repeats, Report, Standing, TargetReport, Verdict};
-pub use row::{Cell, Mark, Row, RowQuery};
+pub use row::{Cell, Mark, Row, Shade};
+pub use sheet::{OpenSheet, Sheet, Strip, Tile};

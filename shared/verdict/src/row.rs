@@ -40,11 +40,16 @@ pub struct Row {
     pub cells: Vec<Option<Cell>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RowQuery {
-    /// An index into the report's buffers.
-    pub buffer: usize,
-    pub only_differences: bool,
-    pub skip: u64,
-    pub take: usize,
+/// How a number looks in a picture. Of several, the latest kind stands for all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shade {
+    /// The `expect` says nothing of it.
+    Blank,
+    Exact,
+    Bounded,
+    Open,
+    Undecided,
+    Disputed,
+    Wrong,
 }

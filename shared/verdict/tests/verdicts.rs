@@ -5,9 +5,10 @@ use kerf_model::{
     Answer, Certainty, Contents, Diagnostic, Doubt, Job, Language, Outcome, Route, Scalar, Stage, Status, TargetSpec,
 };
 use kerf_verdict::{
-    Bench, Mark, Repeats, Report, RowQuery, Selection, Trial, Verdict, examine, examine_remainder, judge,
+    Bench, Examination, Mark, Repeats, Report, Selection, Shade, Sheet, Trial, Verdict, examine, examine_remainder, images, judge,
 };
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 
 const A: &str = "vulkan:a";
 const B: &str = "vulkan:b";
@@ -292,20 +293,63 @@ fn repeats_are_counted() {
     assert_eq!((report.verdict, report.repeats), (Verdict::Mismatch, Some(Repeats { seen: 2, of: 5 })));
 }
 
+fn examination(plan: &Plan, trials: Vec<Trial>) -> Examination {
+    Examination { report: judge(plan, &trials), trials }
+}
+
+/// A trial whose output has these bytes.
+fn ran_with(target: &str, bytes: Vec<u8>) -> Trial {
+    let mut trial = ran(target, RIGHT);
+    trial.outcome.buffers[0].bytes = bytes;
+    trial
+}
+
 #[test]
-fn rows_can_be_leafed_through() {
+fn a_tile_of_a_heat_map_stands_for_its_gravest_number() {
     let plan = plan(&[]);
-    let examination = pollster::block_on(examine(
-        &plan,
-        &selection(),
-        &Script::new([ran(A, [0, 2, 0, 0]), ran(A, [0, 2, 0, 0])].into_iter()),
-    ));
-    let paths = |only_differences| {
-        let rows = examination.rows(&plan, RowQuery { buffer: 0, only_differences, skip: 1, take: 2 });
-        rows.into_iter().map(|row| row.path).collect::<Vec<_>>()
+    let found = examination(&plan, vec![doubting(ran("ref", RIGHT), 0..4, Doubt::AtomicOrder), ran(A, [7, 2, 3, 9])]);
+    let sheet = Sheet::new(&plan, &found, 0);
+    assert_eq!([sheet.difference(0), sheet.difference(1)], [Some(3), None]);
+    let tiles = |column: usize, most| {
+        let strip = sheet.open(&plan, &found).strip(0..100, most);
+        strip.lines[column].iter().map(|tile| (tile.element, tile.shade, tile.heat)).collect::<Vec<_>>()
     };
-    assert_eq!(paths(false), ["out[1]", "out[2]"]);
-    assert_eq!(paths(true), ["out[2]", "out[3]"]);
+    assert_eq!(tiles(0, 8), [(0, Shade::Open, 0), (1, Shade::Exact, 85), (2, Shade::Exact, 170), (3, Shade::Exact, 255)]);
+    assert_eq!(tiles(1, 2), [(0, Shade::Open, 255), (3, Shade::Wrong, 255)]);
+}
+
+#[test]
+fn any_element_is_found_without_walking_to_it() {
+    let kernel = "struct Cell { id: u32, turn: mat2x3f, pairs: array<vec2f, 2> }
+        struct Grid { used: vec3u, cells: array<Cell> }
+        @group(0) @binding(0) var<storage, read_write> out: Grid;
+        @compute @workgroup_size(1) fn main() { out.used.x = 1u; }";
+    let plan = Case::read(kernel, None, &[]).unwrap().plan(&NoFiles).unwrap();
+    let bytes = &plan.job.buffers[0].bytes;
+    let found = examination(&plan, vec![ran_with("ref", bytes.clone())]);
+    let mut walked = Vec::new();
+    let _ = plan.outputs[0].ty.visit_leaves(0, bytes.len(), &mut |leaf| {
+        walked.push((leaf.offset as u64, leaf.scalar));
+        ControlFlow::Continue(())
+    });
+    let sheet = Sheet::new(&plan, &found, 0);
+    let rows = (0..).map_while(|element| sheet.open(&plan, &found).row(element));
+    assert_eq!(rows.map(|row| (row.offset, row.scalar)).collect::<Vec<_>>(), walked);
+}
+
+#[test]
+fn a_wrong_texel_shows_even_between_those_that_are_drawn() {
+    let kernel = "// kerf: texture out rgba8unorm 400 2
+        @group(0) @binding(0) var out: texture_storage_2d<rgba8unorm, write>;
+        @compute @workgroup_size(1) fn main() { textureStore(out, vec2(0), vec4f()); }";
+    let plan = Case::read(kernel, None, &[]).unwrap().plan(&NoFiles).unwrap();
+    let right = [10, 20, 30, 0].repeat(800);
+    let mut wrong = right.clone();
+    wrong[4 * 404 + 3] = 200;
+    let drawn = images(&plan, &examination(&plan, vec![ran_with("ref", right), ran_with(A, wrong)]));
+    let summary: Vec<_> = drawn.iter().map(|image| (&*image.caption, image.width, image.wrong_texels)).collect();
+    assert_eq!(summary, [("ref", 134, 0), (A, 134, 1)]);
+    assert_eq!(drawn[1].rgba[..8], [10, 20, 30, 255, 255, 0, 80, 255]);
 }
 
 #[test]

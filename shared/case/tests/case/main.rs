@@ -1,4 +1,5 @@
 mod freezing;
+mod form;
 mod frozen;
 mod native;
 mod refusals;
