@@ -7,7 +7,7 @@ use serde_json::Value;
 const LANES: usize = 32;
 
 pub fn tests() -> Vec<Trial> {
-    trials![drivers_land_inside_the_interval, an_error_of_one_in_ten_thousand_is_caught]
+    trials![drivers_land_inside_the_interval, an_error_of_one_in_ten_thousand_is_caught, a_texels_bounds_do_not_wrap]
 }
 
 struct Dice(u64);
@@ -111,6 +111,14 @@ fn an_error_of_one_in_ten_thousand_is_caught() -> Skippable {
         let planted: String = results.iter().enumerate().map(plant).collect();
         let caught = expect_verdict(&format!("// kerf: expect output f32 = {planted}\n{text}"), &["ref"], "mismatch");
         assert_eq!(caught["differences"][0]["differing"], results.len(), "{text}");
+    }
+    Ok(())
+}
+
+fn a_texels_bounds_do_not_wrap() -> Skippable {
+    let white_and_black = case("textures/invert_unorm.wgsl");
+    for (planted, verdict) in [("254 204 0", "agree"), ("0 204 0", "mismatch"), ("255 204 255", "mismatch")] {
+        expect_verdict(&white_and_black.replace("255 204 0", planted), &["ref"], verdict);
     }
     Ok(())
 }

@@ -95,7 +95,12 @@ impl Builder {
                 let [least, one, most] = [least, 1.0, largest(format)].map(|number| self.float(number));
                 let clamped = self.apply(Op::Clamp, seen, [given, least, one]);
                 let whole = self.apply(Op::QuantizeLoosely, seen, [clamped, most, clamped]);
-                self.apply(Op::Convert(ty), Scalar::I32, [whole; 3])
+                // Else a range that is one step too high would wrap, and black would pass for white.
+                let highest = largest(format) as i32;
+                let lowest = if ty.is_signed_integer() { -highest - 1 } else { 0 };
+                let [lowest, highest] = [lowest, highest].map(|end| self.literal(end.cast_unsigned().into()));
+                let stored = self.apply(Op::Clamp, Scalar::I32, [whole, lowest, highest]);
+                self.apply(Op::Convert(ty), Scalar::I32, [stored; 3])
             } else if ty.is_float() || ty == seen {
                 self.apply(Op::Convert(ty), seen, [given; 3])
             } else {
