@@ -4,7 +4,7 @@ use crate::{NAGA, validate, with_causes};
 use kerf_model::{Diagnostic, Span};
 use naga::back::spv;
 use naga::front::glsl;
-use naga::{Barrier, Block, ShaderStage, Statement};
+use naga::{Barrier, Block, ShaderStage, Statement, TypeInner};
 
 /// SPIR-V with names and lines. It has none of the checks that WGSL needs, so that `ref` still finds what is undefined.
 pub fn compile_glsl(source: &str, spirv_minor_version: u8) -> Result<Vec<u8>, Diagnostic> {
@@ -25,6 +25,12 @@ fn compile(source: &str, minor: u8) -> Result<Vec<u8>, Diagnostic> {
     if let Some(span) = module.overrides.iter().next().map(|(handle, _)| module.overrides.get_span(handle)) {
         let message = "a specialization constant cannot be kept in the SPIR-V";
         return Err(Diagnostic::error(message).at(span.to_range().map(Span::from)));
+    }
+    // naga would make one buffer of them all.
+    let is_array = |ty| matches!(module.types[ty].inner, TypeInner::Array { .. });
+    if let Some((handle, _)) = module.global_variables.iter().find(|(_, it)| it.binding.is_some() && is_array(it.ty)) {
+        let span = module.global_variables.get_span(handle).to_range().map(Span::from);
+        return Err(Diagnostic::error("an array of blocks cannot be kept in the SPIR-V").at(span));
     }
     module.functions.iter_mut().for_each(|(_, function)| mend_barriers(&mut function.body));
     let info = validate(&module)?;
@@ -106,6 +112,12 @@ mod tests {
         let index = crate::spirv::Index::new(&module, "main", &[]).unwrap();
         let scopes: Vec<_> = index.all(Op::ControlBarrier).map(|it| index.value(it.word(0).unwrap())).collect();
         assert_eq!(scopes, [Some(Scope::Workgroup as u64)]);
+    }
+
+    #[test]
+    fn an_array_of_blocks_is_refused_rather_than_joined() {
+        let text = shader("450", "layout(binding = 1) buffer T { uint v; } t[2]; void main() { o = t[1].v; }");
+        assert!(compile_glsl(&text, 0).unwrap_err().message.contains("array of blocks"));
     }
 
     #[test]

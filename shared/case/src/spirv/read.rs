@@ -1,7 +1,7 @@
 //! Reads a module, and tells Vulkan's from OpenCL's.
 
 use crate::{Case, CaseError, Fault, Kernel, Options};
-use kerf_model::{Diagnostic, Interface, Language, Span, limits};
+use kerf_model::{Diagnostic, Interface, Language, Member, Span, Type, limits};
 use kerf_reference::{ReadError, SpirvKernel};
 use kerf_spirv::Module;
 use std::collections::{HashMap, HashSet};
@@ -59,7 +59,7 @@ impl Case {
         let bytes = modules.iter().map(|module| module.bytes.len() as u64).sum();
         limits::SOURCE_BYTES.check(bytes).map_err(CaseError::malformed)?;
         let specializable = super::specialize::can_change_layout(module).then(|| module.clone());
-        Ok(Shader { interface: with_id_names(kernel.interface().clone(), module), kernel, specializable })
+        Ok(Shader { interface: unwrapped(with_id_names(kernel.interface().clone(), module)), kernel, specializable })
     }
 }
 
@@ -83,6 +83,19 @@ fn spans_in_disassembly(module: &Module, length: usize) -> Vec<Span> {
 pub fn place(module: &mut Module, to: impl Fn(Option<Span>) -> Span) {
     let spans: Vec<Span> = module.instructions().iter().map(|instruction| to(instruction.span)).collect();
     module.set_spans(spans);
+}
+
+/// naga puts a block's struct into a nameless one, which no directive knows of.
+fn unwrapped(mut interface: Interface) -> Interface {
+    for resource in &mut interface.resources {
+        if let Type::Struct { members, .. } = &resource.ty
+            && let [Member { name, offset: 0, ty: inner @ Type::Struct { .. } }] = &members[..]
+            && name == "0"
+        {
+            resource.ty = inner.clone();
+        }
+    }
+    interface
 }
 
 /// Hand-written text seldom has an `OpName`, so what has only a number takes the name of its `%id`.
