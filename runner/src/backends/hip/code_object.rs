@@ -4,6 +4,7 @@ use kerf_model::Resources;
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
+use std::cmp::Reverse;
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -57,6 +58,7 @@ pub struct Function<'a> {
     pub code: &'a [u8],
 }
 
+/// Kernels come first and the lowest addresses last, since at `O0` those hold thousands of lines of the runtime.
 pub fn functions(image: &[u8]) -> Option<Vec<Function<'_>>> {
     let file = ElfFile64::<Endianness>::parse(image).ok()?;
     let text = file.section_by_name(".text")?;
@@ -69,6 +71,8 @@ pub fn functions(image: &[u8]) -> Option<Vec<Function<'_>>> {
         })
     });
     let mut functions: Vec<Function> = functions.flatten().collect();
-    functions.sort_by_key(|function| function.address);
+    let kernels = metadata(image)?.kernels;
+    let is_kernel = |function: &Function| kernels.iter().any(|kernel| kernel.name == function.name);
+    functions.sort_by_key(|function| Reverse((is_kernel(function), function.address)));
     Some(functions)
 }
