@@ -224,7 +224,7 @@ fn inputs_from_files_are_frozen_into_the_result() -> Skippable {
         @compute @workgroup_size(1) fn main() { data[0] = data[1] + 1u; data[2] = 9u; }";
     let desk = Desk::new("wgsl", source);
     desk.write("data.bin", [5u32, 4241, 7].map(u32::to_le_bytes).concat());
-    let (result, _) = desk.result(&["--test", "grep -qF 'data[1] + 1u'"]);
+    let (result, _) = desk.result(&["--test", "grep -qF 'data[0] = data[1] + 1u'"]);
     assert!(result.contains("4241") && !result.contains("file("), "{result}");
     assert_eq!(finish(&mut run_command(&["ref"]), &result).code, 0, "{result}");
     Ok(())

@@ -226,7 +226,10 @@ fn directives_and_init_keep_to_the_script() {
 #[test]
 fn the_version_of_assembly_follows_the_script() {
     let minor = |text: &str| script_plan(text).unwrap().job.binary()[5];
+    // From version 1.4 on, an entry point lists all of its variables.
+    let listing = |text: String| text.replace("\"main\" %id", "\"main\" %id %input %output %pushed");
     let text = amber("RUN ab 1 1 1");
-    assert_eq!((minor(&text), minor(&text.replace("SPIRV-ASM", "SPIRV-ASM TARGET_ENV vulkan1.2"))), (3, 5));
-    assert_eq!(minor(&amber("DEVICE_EXTENSION VK_KHR_spirv_1_4\nRUN ab 1 1 1")), 4);
+    assert_eq!(minor(&text), 3);
+    assert_eq!(minor(&listing(text.replace("SPIRV-ASM", "SPIRV-ASM TARGET_ENV vulkan1.2"))), 5);
+    assert_eq!(minor(&listing(amber("DEVICE_EXTENSION VK_KHR_spirv_1_4\nRUN ab 1 1 1"))), 4);
 }
