@@ -30,6 +30,10 @@ pub fn find(text: &str) -> Option<Link> {
     if !is_address || is_code || !(is_cut || !version.is_empty() && (data.is_empty() || data.starts_with('.'))) {
         return None;
     }
+    // A manual's `#v2.1` is a heading. A link's data starts with zlib's header, which is no digit.
+    if data.strip_prefix('.').is_some_and(|data| data.starts_with(|first: char| first.is_ascii_digit())) {
+        return None;
+    }
     let data = data.bytes().chain(bytes).filter(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte));
     Some(Link {
         version: if version.is_empty() { 0 } else { version.parse().unwrap_or(u32::MAX) },

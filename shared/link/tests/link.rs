@@ -157,6 +157,7 @@ fn a_kernel_or_a_files_name_is_no_link() {
     for text in [
         "",
         "case.wgsl",
+        "https://example.org/docs/#v2.1",
         "notes#v1.wgsl",
         "#version 450\nvoid main() {}",
         "#v1.2 of my test\n[compute shader]",

@@ -7,7 +7,7 @@ mod names;
 
 use crate::{Reported, Shared};
 use kerf_model::{Diagnostic, Resources, Scalar, Span};
-use kerf_verdict::{BufferReport, Repeats, TargetReport};
+use kerf_verdict::{BufferReport, Repeats, Standing, TargetReport};
 use names::{Named, named_if_any};
 use serde::{Deserialize, Serialize};
 
@@ -169,7 +169,7 @@ impl Target {
             route: target.route.clone(),
             stage: target.stage.map(Named::wire_name),
             message: target.message.clone(),
-            log: target.log.clone(),
+            log: if target.standing == Standing::Right { String::new() } else { target.log.clone() },
             resources: target.resources.iter().map(resources).collect(),
             overruns: target.overruns.clone(),
         }
