@@ -62,6 +62,8 @@ fn its_link_opens_the_case_and_needs_trust() -> Skippable {
 
     let untrusted = kerf(&["report", link]);
     assert_eq!(untrusted.code, 3);
+    assert_contains(&untrusted.stdout, "Nothing was decided");
+    assert_contains(&untrusted.stdout, "--trust");
     assert_contains(untrusted.stderr, "add `--trust`");
     let trusted = kerf(&["report", link, "--trust"]);
     assert_eq!(trusted.stdout.split("## To reproduce").next(), first.stdout.split("## To reproduce").next());

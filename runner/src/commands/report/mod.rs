@@ -1,6 +1,5 @@
 //! `kerf report`
 
-mod rate;
 mod repro;
 mod system;
 
@@ -15,10 +14,11 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::Plan;
 use kerf_model::{Diagnostic, TargetKind, TargetSpec};
-use kerf_report::{Finding, Form, Reproducer};
+use kerf_report::{Finding, Form, Reproducer, measure_rate};
 use kerf_verdict::{Examination, Verdict};
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Instant;
 
 const EXIT_NOTHING_TO_SHOW: u8 = 3;
 
@@ -112,6 +112,8 @@ async fn examine(
     targets: &[TargetSpec],
     pool: &Pool,
 ) -> Result<(Plan, Examination), Diagnostic> {
+    let start = Instant::now();
+    let seconds = || start.elapsed().as_secs_f64();
     match file.read(options).and_then(|case| case.plan(file)) {
         Ok(plan) => {
             let mut selection = select(targets, &plan, pool).await?;
@@ -120,7 +122,7 @@ async fn examine(
                 selection.targets.insert(0, TargetSpec::new(TargetKind::Ref, None));
             }
             let first = kerf_verdict::examine(&plan, &selection, pool).await;
-            let examination = rate::measure(&plan, &selection, first, pool).await;
+            let examination = measure_rate(&plan, &selection, first, pool, seconds).await;
             Ok((plan, examination))
         }
         Err(error) => {
@@ -129,7 +131,7 @@ async fn examine(
             let first = kerf_verdict::examine_remainder(&error, &selection, pool).await;
             let (first, plan) = (first.ok_or(error.diagnostic.clone())?, Plan { repeat: 1, ..remainder.clone() });
             selection.targets.retain(|target| target.kind != TargetKind::Ref);
-            let examination = rate::measure(&plan, &selection, first, pool).await;
+            let examination = measure_rate(&plan, &selection, first, pool, seconds).await;
             Ok((plan, examination))
         }
     }

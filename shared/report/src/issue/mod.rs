@@ -55,7 +55,17 @@ fn summary(finding: &Finding) -> String {
         lines.push(format!("- **Failure rate:** {seen} of {of} {runs}"));
         return lines.join("\n");
     }
-    format!("kerf found no target at fault in {of} {runs}, so there is no bug to file.\n\n{}", lines.join("\n"))
+    let standing = match report.verdict {
+        Verdict::Inconclusive => "Nothing was decided, so there is no bug to file yet.".into(),
+        _ => format!("kerf found no target at fault in {of} {runs}, so there is no bug to file."),
+    };
+    let absent = report.targets.iter().filter(|target| target.status == kerf_model::Status::Unavailable);
+    lines.extend(
+        absent.filter_map(|it| {
+            Some(format!("- **Not run:** {}", prose(&format!("{}: {}", it.id, it.message.as_ref()?))))
+        }),
+    );
+    format!("{standing}\n\n{}", lines.join("\n"))
 }
 
 /// One that is safe in a file's name and after a fence.

@@ -1,43 +1,48 @@
 //! How often a finding shows, in workers that have run nothing else.
 
-use crate::pool::Pool;
 use futures::future::join_all;
 use kerf_case::Plan;
 use kerf_model::{Answer, Job, TargetSpec};
 use kerf_verdict::{Bench, Examination, Repeats, Selection, Standing, Trial, Verdict, examine};
-use std::time::{Duration, Instant};
 
 const RUNS: u32 = 5;
 /// After this, no further run starts.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE_SECONDS: f64 = 30.0;
 /// Each takes the whole timeout, so those after the first go side by side.
 const RUNS_OF_A_HANG: u32 = 3;
 
 /// Runs the targets in question anew, and answers for the others as they did before.
-struct Again<'a> {
-    pool: &'a Pool,
+struct Again<'a, B> {
+    bench: &'a B,
     settled: Vec<&'a Trial>,
 }
 
-impl Bench for Again<'_> {
+impl<B: Bench> Bench for Again<'_, B> {
     async fn run(&self, target: &TargetSpec, job: &Job, _: bool) -> Answer {
         match self.settled.iter().find(|trial| trial.target == *target) {
             Some(trial) => trial.outcome.clone().into(),
-            None => self.pool.run(target, job, true).await,
+            None => self.bench.run(target, job, true).await,
         }
     }
 }
 
 /// The first run that has a finding, with its rate. A case's own `repeat` has measured that already.
-pub async fn measure(plan: &Plan, selection: &Selection, mut kept: Examination, pool: &Pool) -> Examination {
+/// `seconds` is any clock.
+pub async fn measure_rate(
+    plan: &Plan,
+    selection: &Selection,
+    mut kept: Examination,
+    bench: &impl Bench,
+    seconds: impl Fn() -> f64,
+) -> Examination {
     let may_show =
         kept.report.verdict.is_finding() || matches!(kept.report.verdict, Verdict::Agree | Verdict::Compiled);
     if kept.report.repeats.is_some() || !may_show || kept.trials.iter().all(Trial::is_reference) {
         return kept;
     }
-    let (start, mut repeats) = (Instant::now(), Repeats { seen: 1, of: 1 });
-    while repeats.of < RUNS && start.elapsed() < PATIENCE {
-        let (verdict, bench) = (kept.report.verdict, Again { pool, settled: settled(&kept) });
+    let (start, mut repeats) = (seconds(), Repeats { seen: 1, of: 1 });
+    while repeats.of < RUNS && seconds() - start < PATIENCE_SECONDS {
+        let (verdict, bench) = (kept.report.verdict, Again { bench, settled: settled(&kept) });
         let at_once = if verdict == Verdict::Timeout { RUNS_OF_A_HANG - 1 } else { 1 };
         for run in join_all((0..at_once).map(|_| examine(plan, selection, &bench))).await {
             repeats.of += 1;
