@@ -2,6 +2,9 @@
 //!
 //! ```text
 //! page --+-- checker: the case's reader and naga, as you type
+//!        +-- lister: the panes, their graphs and their diffs
+//!        +-- assembler: the panes from a runner, over a socket of its own
+//!        +-- tracer: how `ref` came by the picked element
 //!        +-- coordinator: plans, compares, holds the results --+-- ref
 //!                                                              +-- webgpu
 //!                                                              +-- naga

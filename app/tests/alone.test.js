@@ -57,7 +57,6 @@ test("both lines of a race are marked, until the text changes", async () => {
     (await marked.allInnerTexts()).map((line) => line.trim()),
     ["output[id.x] = input[id.x] + 1u;", "output[8u + id.x] = output[7u - id.x];"],
   );
-  await kerf.screenshot("race");
   await kerf.page.getByLabel("Kernel source").press("Space");
   assert.equal(await marked.count(), 0);
 });
@@ -98,4 +97,39 @@ test("work saved in format version 1 opens", async () => {
   await kerf.page.evaluate(() => localStorage.setItem("kerf.work.v1", '{"text":"// from version 1"}'));
   await kerf.page.reload();
   assert.equal(await kerf.page.getByLabel("Kernel source").innerText(), "// from version 1");
+});
+
+test("to undo an example brings back the text with its language", async () => {
+  const own = kernel("// kerf: expect out u32 = 7", "out[0] = 7u;");
+  await kerf.paste(own);
+  await kerf.example("GLSL: a prefix sum");
+  await kerf.page.getByLabel("Kernel source").press("Control+z");
+  assert.deepEqual([await kerf.text(), (await kerf.run()).verdict], [own, "agree"]);
+});
+
+test("two tabs keep their own texts, and do not crowd older work off the shelf", async () => {
+  await kerf.paste("// precious");
+  await kerf.example("GLSL: a prefix sum");
+  await kerf.paste("// first tab");
+  const other = Object.assign(new Kerf(), { page: await kerf.page.context().newPage() });
+  await other.page.goto(server.bare);
+  await other.example("To reduce: a ray marcher that crashes naga");
+  await other.button("Reduce").click();
+  await other.page.locator(".reduction[data-state=done]").waitFor();
+  await kerf.page.reload();
+  assert.equal(await kerf.text(), "// first tab");
+
+  for (let round = 0; round < 11; round++) {
+    for (const [name, tab] of Object.entries({ kerf, other })) await tab.paste(`// ${name} ${round}`);
+  }
+  const shelf = await kerf.page.evaluate(() => JSON.parse(localStorage.getItem("kerf.shelf.v1")));
+  assert.equal(shelf.at(-1).text, "// precious");
+});
+
+test("work that fills most of the browser's room moves to the shelf", async () => {
+  const big = { text: `// ${"x".repeat(3 << 20)}` };
+  await kerf.page.evaluate((big) => localStorage.setItem("kerf.work.v1", JSON.stringify(big)), big);
+  await kerf.paste("// small");
+  const kept = (key) => kerf.page.evaluate((key) => localStorage.getItem(key).length, key);
+  assert.ok((await kept("kerf.work.v1")) < 100 && (await kept("kerf.shelf.v1")) > big.text.length);
 });

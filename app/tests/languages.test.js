@@ -104,7 +104,6 @@ for (const file of readdirSync("cases/textures").filter((name) => name.endsWith(
 test("a texture is shown texel by texel", async () => {
   assertAgrees(await runDropped(example("edges.wgsl"), "edges.wgsl"));
   await kerf.page.getByRole("region", { name: "edges" }).locator("tbody tr").nth(63).waitFor();
-  await kerf.screenshot("texture");
 });
 
 test("subgroups are compared at the browser's own size", async (t) => {
@@ -115,4 +114,9 @@ test("subgroups are compared at the browser's own size", async (t) => {
   const result = await runDropped(text, "sums.wgsl");
   if (result.statuses.webgpu === "unsupported") return t.skip("this browser has no subgroups");
   assertAgrees(result);
+});
+
+test("a directive finds a block's members, though naga wraps the block", async () => {
+  const text = caseText("glsl/blocks.comp").replace("layout(push_constant)", "layout(binding = 1)");
+  assertAgrees(await runDropped(text.replace("std140) uniform", "std430) readonly buffer"), "blocks.comp"));
 });

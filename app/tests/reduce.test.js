@@ -16,7 +16,6 @@ before(async () => {
 afterEach(() => kerf.close());
 after(() => Promise.all([browser.close(), server.stop()]));
 
-const button = (name) => kerf.page.getByRole("button", { name, exact: true });
 const panel = (state) => kerf.page.locator(`.reduction[data-state=${state}]`);
 const countTokens = (text) => text.replace(/(\/\/|^\s*;).*/gm, "").match(/\w+|\S/g).length;
 
@@ -36,7 +35,7 @@ async function ending(t) {
 }
 
 async function reduce(t) {
-  await button("Reduce").click();
+  await kerf.button("Reduce").click();
   return ending(t);
 }
 
@@ -57,7 +56,7 @@ test("a browser's bug is reduced with no runner, and the page keeps drawing", as
   kerf = await Kerf.open(browser, server.bare);
   if (await lacks(t, "webgpu", "Chromium 156")) return;
   await kerf.load(caseText("haystacks/rezero.wgsl"));
-  await button("Reduce").click();
+  await kerf.button("Reduce").click();
   const seen = await kerf.page.evaluate(async () => {
     const [sizes, texts] = [new Set(), new Set()];
     while (document.querySelector(".reduction[data-state=working]")) {
@@ -96,7 +95,7 @@ test("a driver's bug is reduced through a runner", async (t) => {
   assert.deepEqual([result.verdict, result.statuses], ["mismatch", { ref: "ran", "vulkan:lavapipe": "ran" }]);
   assert.ok(countTokens(result.reduced) <= 80, result.reduced);
 
-  await button("Loosen").click();
+  await kerf.button("Loosen").click();
   const looser = await ending(t);
   assert.equal(looser.verdict, "mismatch");
   assert.ok(countTokens(looser.reduced) <= countTokens(result.reduced), looser.reduced);
@@ -115,11 +114,11 @@ test("a SPIR-V module is reduced, and offered as WGSL too", async (t) => {
   assert.ok(count(result.reduced) <= 55 && count(`${module}`) > 55, result.reduced);
   assert.match(result.reduced, /OpLoopMerge/);
 
-  await button("As WGSL").click();
+  await kerf.button("As WGSL").click();
   const wgsl = await ending(t);
   assert.deepEqual([wgsl.verdict, wgsl.suspect.includes("lavapipe")], ["mismatch", true]);
   assert.match(wgsl.reduced, /@compute/);
-  await button("As SPIR-V").click();
+  await kerf.button("As SPIR-V").click();
   assert.equal(await kerf.text(), result.reduced);
 });
 
@@ -128,7 +127,7 @@ test("a stop keeps the best so far, also across a reload, and it can go on or be
   if (await lacks(t, "vulkan:naga", "naga 31")) return;
   await kerf.paste(MARCHER);
   await clickAtFirstGain("Stop");
-  await button("Reduce").click();
+  await kerf.button("Reduce").click();
   await panel("stopped").waitFor();
   const best = await kerf.text();
   assert.ok(countTokens(best) < countTokens(MARCHER));
@@ -138,15 +137,15 @@ test("a stop keeps the best so far, also across a reload, and it can go on or be
   await kerf.page.reload();
   await panel("reopened").waitFor();
   assert.equal(await kerf.text(), best);
-  await button("Go on").click();
+  await kerf.button("Go on").click();
   const { reduced } = await ending(t);
   assert.ok(countTokens(reduced) < countTokens(best), reduced);
 
-  await button("Undo").click();
+  await kerf.button("Undo").click();
   assert.equal(await kerf.text(), MARCHER);
   await kerf.page.reload();
   assert.equal(await kerf.text(), MARCHER);
-  await kerf.page.getByLabel("Examples").selectOption({ label: "Your last reduction" });
+  await kerf.example("Your last reduction");
   assert.equal(await kerf.text(), reduced);
 });
 
@@ -155,7 +154,7 @@ test("an undo in the middle gives the user's text back, and no later gain replac
   if (await lacks(t, "vulkan:naga", "naga 31")) return;
   await kerf.load(MARCHER);
   await clickAtFirstGain("Undo");
-  await button("Reduce").click();
+  await kerf.button("Reduce").click();
   await kerf.page.locator("option", { hasText: /^Your last reduction/ }).waitFor({ state: "attached" });
   await kerf.page.locator(".reduction").waitFor({ state: "detached" });
   assert.equal((await kerf.run()).verdict, "crash");
@@ -166,10 +165,10 @@ test("a stop acts while `ref` is busy inside the reducer", async () => {
   kerf = await Kerf.open(browser, server.bare);
   await kerf.load(caseText("semantics/eval_order.wgsl").replace(/fn main\(.*\{/, "$& while true {}"));
   await kerf.choose(["ref"]);
-  const [worker] = await Promise.all([kerf.page.waitForEvent("worker"), button("Reduce").click()]);
+  const [worker] = await Promise.all([kerf.page.waitForEvent("worker"), kerf.button("Reduce").click()]);
   const ended = once(worker, "close");
   await kerf.page.locator(".counts", { hasText: /^(0\.[3-9]|[1-9])/ }).waitFor();
-  await button("Stop").click();
+  await kerf.button("Stop").click();
   assert.equal(await kerf.page.locator(".reduction").count(), 0);
   assert.equal((await kerf.run(caseText("semantics/eval_order.wgsl"), ["ref"])).verdict, "agree");
   await ended;
@@ -180,7 +179,7 @@ test("named functions are kept, and the original outlives an edit of the result"
   if (await lacks(t, "vulkan:naga", "naga 31")) return;
   await kerf.paste(MARCHER);
   await kerf.page.getByLabel("Functions to keep").fill("hash, nowhere");
-  await button("Reduce").click();
+  await kerf.button("Reduce").click();
   assert.match(await panel("refused").innerText(), /no function nowhere to keep/);
   await kerf.page.getByLabel("Functions to keep").fill("hash");
   const { reduced } = await reduce(t);
@@ -217,7 +216,7 @@ test("a reduction saved in format version 1 opens", async () => {
   await kerf.page.reload();
   assert.equal(await kerf.text(), "; the best so far");
   assert.equal(await kerf.page.getByLabel("Language").inputValue(), "spvasm");
-  await button("Undo").click();
+  await kerf.button("Undo").click();
   assert.equal(await kerf.text(), "// the original");
   assert.equal(await kerf.page.getByLabel("Language").inputValue(), "comp");
 });

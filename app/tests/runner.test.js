@@ -120,13 +120,14 @@ for (const file of readdirSync("cases/semantics")) {
   });
 }
 
-test("a pasted kernel with no directives is compared, and its values can be leafed through", async (t) => {
+test("a pasted kernel with no directives is compared, and its values can be scrolled through", async (t) => {
   if (lacksAny(t)) return;
   await kerf.paste(caseText("bare/beside_graphics.wgsl"));
   await kerf.page.keyboard.press("Control+Enter");
   await kerf.page.getByText("match in 2048 bytes").waitFor();
   const left = kerf.page.getByRole("region", { name: "left" });
-  await left.getByLabel("Next values").click();
+  await left.locator("tbody tr").first().hover();
+  await kerf.page.mouse.wheel(0, 64 * 40);
   await left.getByText("left[64]").waitFor();
 });
 

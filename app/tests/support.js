@@ -40,17 +40,73 @@ export function launch({ webgpu }) {
 /** The kerf page, driven as a user would. */
 export class Kerf {
   static async open(browser, address, options = {}) {
-    const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, ...options });
+    const context = await browser.newContext({
+      viewport: { width: 1360, height: 800 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      serviceWorkers: "block",
+      ...options,
+    });
     const kerf = new Kerf();
     kerf.page = await context.newPage();
     kerf.page.setDefaultTimeout(90_000);
     await kerf.page.goto(address);
-    await kerf.page.locator(".notices li").first().waitFor();
+    await kerf.page.locator(".notices li").first().waitFor({ state: "attached" });
     return kerf;
   }
 
   close() {
     return this.page.context().close();
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  tab(name) {
+    return this.page.getByRole("tab", { name }).click();
+  }
+
+  example(label) {
+    return this.page.getByLabel("Examples").selectOption({ label });
+  }
+
+  /** Of the source. */
+  line(hasText) {
+    return this.page.locator(".editor .cm-line", { hasText });
+  }
+
+  /** Points at the first character of `part`, in the source line that has `hasText`. */
+  async hoverText(hasText, part) {
+    const { x, y } = await this.line(hasText).evaluate((line, part) => {
+      const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+      while (!walker.nextNode().data.includes(part));
+      const [range, at] = [new Range(), walker.currentNode.data.indexOf(part)];
+      range.setStart(walker.currentNode, at);
+      range.setEnd(walker.currentNode, at + 1);
+      return range.getBoundingClientRect().toJSON();
+    }, part);
+    await this.page.mouse.move(x + 3, y + 6);
+  }
+
+  /** Adds the pane if it is the next. */
+  async showPane(place, subject, target) {
+    const pane = this.page.locator(".pane").nth(place);
+    if ((await pane.count()) === 0) await this.button("Add a pane").click();
+    await pane.getByLabel("What it shows").selectOption(subject);
+    if (target) {
+      await pane.getByLabel("Compiler and options").fill(target);
+      await this.page.keyboard.press("Enter");
+    }
+    return pane;
+  }
+
+  paneSubjects() {
+    return this.page.locator(".pane").evaluateAll((panes) => panes.map((pane) => pane.dataset.subject));
+  }
+
+  async download(button) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), button.click()]);
+    return { name: download.suggestedFilename(), text: readFileSync(await download.path(), "utf8") };
   }
 
   /** Waits until `open` has replaced the text. */
@@ -112,7 +168,7 @@ export class Kerf {
 
   async start() {
     const earlier = await this.page.$(".verdict");
-    await this.page.getByRole("button", { name: "Run" }).click();
+    await this.button("Run").click();
     await earlier?.waitForElementState("hidden");
   }
 

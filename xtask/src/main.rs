@@ -94,5 +94,6 @@ fn bench(shell: &Shell, names: &[String]) -> Result<()> {
         return Ok(());
     }
     build_page(shell)?;
-    Ok(cmd!(shell, "node app/bench/reference.js").run()?)
+    cmd!(shell, "node app/bench/reference.js").run()?;
+    Ok(cmd!(shell, "node app/bench/explorer.js").run()?)
 }

@@ -1,51 +1,49 @@
 //! Checks the text in a worker as it is typed.
 
+use super::browser::worker_script;
 use super::editor::Editor;
-use super::worker_script;
+use super::follow::follow;
 use crate::messages::{CaseCheck, Order, Source, Wishes, Work};
 use crate::web_worker::WebWorker;
-use futures::StreamExt;
-use futures::channel::mpsc;
 use kerf_model::{Diagnostic, Outcome};
 use kerf_translate::NAGA;
 use leptos::prelude::*;
 use std::time::Duration;
 
-const PAUSE_IN_TYPING: Duration = Duration::from_millis(120);
+pub const PAUSE_IN_TYPING: Duration = Duration::from_millis(120);
 const TIMEOUT_SECONDS: f64 = 10.0;
 const MOST_PROBLEMS: usize = 50;
 
-/// Returns what the case says of its targets; `None` from loading a text until it has been read.
-pub fn check_as_typed(editor: Editor) -> RwSignal<Option<Wishes>> {
-    let wishes = RwSignal::new(None);
-    let (notify, mut edits) = mpsc::unbounded();
-    Effect::new(move || {
-        editor.source.track();
-        if !editor.is_shrinking.get() {
-            let _ = notify.unbounded_send(());
-        }
-    });
+/// What was last learnt from the text.
+#[derive(Clone, Copy)]
+pub struct Checked {
+    /// `None` from loading a text until it has been read.
+    pub wishes: RwSignal<Option<Wishes>>,
+    /// The directives that it leaves to the defaults.
+    pub defaults: RwSignal<Vec<String>>,
+}
+
+pub fn check_as_typed(editor: Editor) -> Checked {
+    let (wishes, defaults) = (RwSignal::new(None), RwSignal::new(Vec::new()));
     Effect::new(move || {
         editor.loaded.track();
         wishes.set(None);
+        defaults.set(Vec::new());
     });
-    leptos::task::spawn_local(async move {
-        let worker = WebWorker::new(worker_script());
-        while edits.next().await.is_some() {
-            gloo::timers::future::sleep(PAUSE_IN_TYPING).await;
-            while edits.try_recv().is_ok() {}
-            let source = editor.source.get_untracked();
-            let (problems, latest) = check(&worker, &source).await;
-            if *editor.source.read_untracked() == source {
-                editor.show_problems(problems);
-                wishes.set(latest.or(wishes.get_untracked()).or(Some(Wishes::default())));
-            }
+    let worker = WebWorker::new(worker_script());
+    let wanted = move || Some(editor.source.get()).filter(|_| !editor.is_shrinking.get());
+    follow(PAUSE_IN_TYPING, wanted, async move |source: Source| {
+        let (problems, case) = check(&worker, &source).await;
+        if *editor.source.read_untracked() == source {
+            editor.show_problems(problems);
+            wishes.set(case.wishes.or(wishes.get_untracked()).or(Some(Wishes::default())));
+            case.defaults.into_iter().for_each(|latest| defaults.set(latest));
         }
     });
-    wishes
+    Checked { wishes, defaults }
 }
 
-async fn check(worker: &WebWorker, source: &Source) -> (Vec<(&'static str, Diagnostic)>, Option<Wishes>) {
+async fn check(worker: &WebWorker, source: &Source) -> (Vec<(&'static str, Diagnostic)>, CaseCheck) {
     let mut case = match worker.ask(&Order::CheckCase(source.clone()), Some(TIMEOUT_SECONDS)).await {
         Work::Case(case) => case,
         failure => CaseCheck { diagnostics: failure_in(failure).into_iter().collect(), ..CaseCheck::default() },
@@ -64,8 +62,9 @@ async fn check(worker: &WebWorker, source: &Source) -> (Vec<(&'static str, Diagn
             failure => failure_in(failure),
         },
     };
-    let own = case.diagnostics.into_iter().take(MOST_PROBLEMS).map(|diagnostic| ("kerf", diagnostic));
-    (from_naga.map(|diagnostic| (NAGA, diagnostic)).into_iter().chain(own).collect(), case.wishes)
+    let own =
+        std::mem::take(&mut case.diagnostics).into_iter().take(MOST_PROBLEMS).map(|diagnostic| ("kerf", diagnostic));
+    (from_naga.map(|diagnostic| (NAGA, diagnostic)).into_iter().chain(own).collect(), case)
 }
 
 fn failure_in(work: Work) -> Option<Diagnostic> {

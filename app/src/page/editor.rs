@@ -1,12 +1,10 @@
 //! The Rust side of `editor.ts`, which wraps CodeMirror.
 
-use super::{storage, worker_script};
-use crate::messages::{Order, Source, Work};
-use crate::web_worker::WebWorker;
-use gloo::events::{EventListener, EventListenerOptions, EventListenerPhase};
-use kerf_model::{Diagnostic, Severity, limits};
+use super::storage;
+use super::words::with_code;
+use crate::messages::{Seen, Source};
+use kerf_model::{Diagnostic, Severity, Span};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -17,9 +15,13 @@ extern "C" {
     #[wasm_bindgen(js_namespace = kerf, js_name = createEditor)]
     fn create_editor(parent: &web_sys::Element, text: &str, on_edit: JsValue) -> CodeMirror;
     #[wasm_bindgen(method)]
-    fn load(this: &CodeMirror, text: &str) -> String;
+    fn load(this: &CodeMirror, text: &str, old_extension: &str, extension: &str) -> String;
     #[wasm_bindgen(method)]
-    fn shrink(this: &CodeMirror, text: &str, is_first: bool) -> String;
+    fn shrink(this: &CodeMirror, text: &str, old_extension: &str, extension: &str, is_first: bool) -> String;
+    #[wasm_bindgen(method)]
+    fn rewrite(this: &CodeMirror, text: &str);
+    #[wasm_bindgen(method, js_name = showValues)]
+    fn show_values(this: &CodeMirror, seen: JsValue);
     #[wasm_bindgen(method, js_name = markLines)]
     fn mark_lines(this: &CodeMirror, lines: &[u32]);
     #[wasm_bindgen(method)]
@@ -51,12 +53,15 @@ pub struct Editor {
     problems: RwSignal<Vec<(&'static str, Diagnostic, Vec<usize>)>>,
     /// A trouble with opening or saving.
     pub trouble: RwSignal<Option<String>>,
+    /// The text as it was last loaded or saved here. Saved work that differs from it is another piece of work.
+    superseded: StoredValue<Source>,
     view: StoredValue<Option<CodeMirror>, LocalStorage>,
 }
 
 impl Editor {
     pub fn new(source: Source) -> Self {
         Self {
+            superseded: StoredValue::new(source.clone()),
             source: RwSignal::new(source),
             loaded: Trigger::new(),
             edited: Trigger::new(),
@@ -73,16 +78,23 @@ impl Editor {
 
     /// Replaces the text in one step that can be undone. The saved work stays until the next edit.
     pub fn load(self, text: &str, extension: &str) {
-        let text = self.with_view(|view| view.load(text)).unwrap_or_default();
-        self.source.set(Source { text, extension: extension.into() });
+        let old_extension = self.source.read_untracked().extension.clone();
+        let text = self.with_view(|view| view.load(text, &old_extension, extension)).unwrap_or_default();
+        let source = Source { text, extension: extension.into() };
+        storage::save_open_text(&source);
+        self.superseded.set_value(source.clone());
+        self.source.set(source);
         self.trouble.set(None);
         self.loaded.notify();
     }
 
     /// Shows a reduction's gain. All from one that `is_first` on are undone in one step.
     pub fn shrink(self, Source { text, extension }: Source, is_first: bool) {
-        let text = self.with_view(|view| view.shrink(&text, is_first)).unwrap_or_default();
-        self.source.set(Source { text, extension });
+        let old_extension = self.source.read_untracked().extension.clone();
+        let text = self.with_view(|view| view.shrink(&text, &old_extension, &extension, is_first)).unwrap_or_default();
+        let source = Source { text, extension };
+        storage::save_open_text(&source);
+        self.source.set(source);
         self.problems.set(Vec::new());
     }
 
@@ -90,51 +102,29 @@ impl Editor {
         self.source.update(change);
         self.edited.notify();
         let unsaved = "This browser cannot save the text, so a reload would lose it.";
-        self.trouble.set((!storage::save_work(&self.source.read_untracked())).then(|| unsaved.into()));
+        let source = self.source.get_untracked();
+        let is_saved = storage::save_work(&source, &self.superseded.read_value());
+        if is_saved {
+            self.superseded.set_value(source);
+        }
+        self.trouble.set((!is_saved).then(|| unsaved.into()));
     }
 
-    pub fn open(self, files: Option<web_sys::FileList>) {
-        let Some(file) = files.and_then(|files| files.get(0)) else { return };
-        spawn_local(async move {
-            let extension =
-                file.name().rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-            let read = async {
-                limits::SOURCE_BYTES.check(file.size() as u64)?;
-                let bytes =
-                    wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await.map_err(|_| "it cannot be read")?;
-                let bytes = js_sys::Uint8Array::new(&bytes).to_vec();
-                if extension != "spv" && !kerf_spirv::is_binary(&bytes) {
-                    return Ok((kerf_case::decode(&bytes), extension.as_str()));
-                }
-                match WebWorker::new(worker_script()).ask(&Order::Disassemble(bytes), None).await {
-                    Work::Disassembled(text) => text.map(|text| (text, "spvasm")),
-                    _ => Err("it cannot be disassembled".to_owned()),
-                }
-            };
-            match read.await {
-                Ok((text, extension)) => self.load(&text, extension),
-                Err(cause) => self.trouble.set(Some(format!("{}: {cause}", file.name()))),
-            }
+    /// Changes the text as if the user had typed it.
+    pub fn rewrite(self, text: &str) {
+        self.with_view(|view| view.rewrite(text));
+    }
+
+    pub fn show_values(self, seen: &[Seen]) {
+        self.with_view(|view| {
+            view.show_values(serde_wasm_bindgen::to_value(seen).expect_throw("values are plain data"))
         });
     }
 
-    /// Opens a file that is dropped anywhere on the page, before CodeMirror can paste its bytes as text.
-    pub fn take_dropped_files(self) {
-        for name in ["dragover", "drop"] {
-            let options = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
-            let take = move |event: &web_sys::Event| {
-                let carried = event.unchecked_ref::<web_sys::DragEvent>().data_transfer();
-                let Some(carried) = carried.filter(|carried| carried.types().includes(&"Files".into(), 0)) else {
-                    return;
-                };
-                event.prevent_default();
-                event.stop_propagation();
-                if name == "drop" {
-                    self.open(carried.files());
-                }
-            };
-            EventListener::new_with_options(&window(), name, options, take).forget();
-        }
+    pub fn has_error_at(self, place: Span) -> bool {
+        let is_there =
+            |found: &Diagnostic| found.span.is_some_and(|span| place.range().contains(&(span.start as usize)));
+        self.problems.read().iter().any(|(_, found, _)| found.severity == Severity::Error && is_there(found))
     }
 
     pub fn go_to_line(self, line: usize) {
@@ -163,24 +153,28 @@ impl Editor {
 }
 
 #[component]
-pub fn EditorView(editor: Editor) -> impl IntoView {
+pub fn EditorView(editor: Editor, on_ready: impl FnOnce() + 'static) -> impl IntoView {
     let parent = NodeRef::<leptos::html::Div>::new();
     parent.on_load(move |parent| {
-        let on_edit = Closure::<dyn Fn(String)>::new(move |text| editor.edit(|source| source.text = text));
+        let on_edit = Closure::<dyn Fn(String, Option<String>)>::new(move |text, extension: Option<String>| {
+            editor.edit(|source| *source = Source { text, extension: extension.unwrap_or(source.extension.clone()) });
+        });
         editor.view.set_value(Some(create_editor(
             &parent,
             &editor.source.read_untracked().text,
             on_edit.into_js_value(),
         )));
+        // In a task of its own, once every effect is there to hear of it.
+        set_timeout(on_ready, std::time::Duration::ZERO);
     });
     let problems = move || {
         let problem = move |(source, diagnostic, lines)| view! { <DiagnosticItem editor source diagnostic lines /> };
         editor.problems.get().into_iter().map(problem).collect_view()
     };
     view! {
-        <div class="editor" node_ref=parent></div>
+        <div class="editor code" node_ref=parent></div>
         {move || editor.trouble.get().map(|trouble| view! { <p class="trouble" role="alert">{trouble}</p> })}
-        <ul class="diagnostics problems" aria-label="Problems">{problems}</ul>
+        <ul class="diagnostics problems" aria-label="Problems" tabindex="0">{problems}</ul>
     }
 }
 
@@ -204,7 +198,7 @@ pub fn DiagnosticItem(
         <li>
             <span class=severity>{severity}</span>
             {lines.into_iter().map(link).collect_view()}
-            <span class="message">{super::results::with_code(&diagnostic.message)}</span>
+            <span class="message">{with_code(&diagnostic.message)}</span>
             <span class="quiet">{source}</span>
         </li>
     }

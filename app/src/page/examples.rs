@@ -1,15 +1,21 @@
 //! The cases that the page offers.
 
+use crate::messages::Source;
+
 pub struct Example {
     pub title: &'static str,
-    pub text: &'static str,
+    text: &'static str,
     file: &'static str,
 }
 
 impl Example {
-    pub fn extension(&self) -> &'static str {
-        self.file.rsplit('.').next().unwrap_or_default()
+    pub fn source(&self) -> Source {
+        Source { text: self.text.into(), extension: self.file.rsplit('.').next().unwrap_or_default().into() }
     }
+}
+
+pub fn named(file: &str) -> Example {
+    ALL.into_iter().find(|example| example.file == file).expect("a story starts from an example")
 }
 
 macro_rules! example {

@@ -109,7 +109,7 @@ fn Adder(choice: Choice, here: Surroundings) -> impl IntoView {
 }
 
 fn notice(state: &'static str, text: String) -> impl IntoView {
-    view! { <li class=state>{super::results::with_code(&text)}</li> }
+    view! { <li class=state>{super::words::with_code(&text)}</li> }
 }
 
 #[component]

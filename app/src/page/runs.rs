@@ -1,11 +1,12 @@
 //! The page's hold on the coordinator: starting a run, stopping it, and what came of it.
 
-use super::worker_script;
+use super::browser::worker_script;
 use crate::messages::{Aside, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Work};
 use crate::web_worker::WebWorker;
+use kerf_link::Reported;
 use kerf_model::{Diagnostic, TargetSpec};
 use kerf_reduce::Progress;
-use kerf_verdict::{Report, Row, RowQuery};
+use kerf_verdict::Report;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::rc::Rc;
@@ -22,13 +23,29 @@ pub enum RunState {
         source: Source,
         result: Result<Box<Report>, Diagnostic>,
     },
+    /// What the sender of a link saw.
+    Reported {
+        source: Source,
+        reported: Box<Reported>,
+    },
+}
+
+impl RunState {
+    /// With the text that it is about.
+    pub fn report(&self) -> Option<(&Source, &Report)> {
+        match self {
+            Self::Finished { source, result: Ok(report) } => Some((source, report)),
+            Self::Reported { source, reported } => Some((source, &reported.report)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Runs {
     pub state: RwSignal<RunState>,
     pub surroundings: RwSignal<Option<Surroundings>>,
-    address: StoredValue<Option<RunnerAddress>>,
+    pub address: RwSignal<Option<RunnerAddress>>,
     coordinator: StoredValue<Rc<WebWorker>, LocalStorage>,
     /// Goes up with each start and stop, so that a run can tell that it is no longer wanted.
     turn: StoredValue<u64>,
@@ -39,7 +56,7 @@ impl Runs {
         let runs = Self {
             state: RwSignal::new(RunState::Idle),
             surroundings: RwSignal::new(None),
-            address: StoredValue::new(None),
+            address: RwSignal::new(None),
             coordinator: StoredValue::new_local(Rc::new(WebWorker::new(worker_script()))),
             turn: StoredValue::new(0),
         };
@@ -49,7 +66,7 @@ impl Runs {
 
     /// The coordinator takes orders in turn, so a run that starts meanwhile waits for this.
     pub fn connect(self, address: Option<RunnerAddress>) {
-        self.address.set_value(address.clone());
+        self.address.set(address.clone());
         spawn_local(async move {
             self.surroundings.set(Some(match self.ask(Order::Survey(address)).await {
                 Work::Surroundings(surroundings) => surroundings,
@@ -64,7 +81,8 @@ impl Runs {
         self.state.set(RunState::Stopped);
     }
 
-    async fn ask(self, order: Order<'_>) -> Work {
+    /// The future must not be dropped, since that would end the coordinator and its results.
+    pub async fn ask(self, order: Order<'_>) -> Work {
         self.coordinator.get_value().ask(&order, None).await
     }
 
@@ -97,7 +115,7 @@ impl Runs {
                 .await;
             match &work {
                 Work::Examined { surroundings, .. } => self.surroundings.set(Some(surroundings.clone())),
-                Work::Outcome(_) => self.connect(self.address.get_value()),
+                Work::Outcome(_) => self.connect(self.address.get_untracked()),
                 _ => {}
             }
             if is_wanted() {
@@ -135,11 +153,6 @@ impl Runs {
                 failure => ReductionEnd::Refused { why: own_fault(failure), a_run_tells_more: false },
             });
         });
-    }
-
-    /// The future must not be dropped, since that would end the coordinator and its results.
-    pub async fn rows(self, query: RowQuery) -> Vec<Row> {
-        if let Work::Rows(rows) = self.ask(Order::Rows(query)).await { rows } else { Vec::new() }
     }
 }
 

@@ -6,7 +6,6 @@ use kerf_case::{Fault, NoFiles};
 use kerf_model::{Diagnostic, Language, Route, Stage};
 
 pub fn case(source: &Source) -> CaseCheck {
-    report_progress(Stage::Kerf, Route::new(Language::Wgsl));
     let case = source.read(&glsl::InThisWorker);
     let wishes = match &case {
         Ok(case) => Some(Wishes { language: case.language(), targets: case.targets().to_vec() }),
@@ -14,11 +13,14 @@ pub fn case(source: &Source) -> CaseCheck {
     };
     // A case whose language is known has passed the limits on its size and nesting.
     let is_for_naga = wishes.as_ref().is_some_and(|wishes| wishes.language == Language::Wgsl);
-    let (diagnostics, is_kernel_invalid) = match case.and_then(|case| case.check(&NoFiles)) {
-        Ok(warnings) => (warnings, false),
-        Err(error) => (vec![error.diagnostic], error.fault == Fault::InvalidKernel),
+    let (diagnostics, is_kernel_invalid, defaults) = match case.map(|case| (case.check(&NoFiles), case)) {
+        Ok((Ok(warnings), case)) => (warnings, false, case.defaults(&NoFiles).ok()),
+        Ok((Err(error), case)) => {
+            (vec![error.diagnostic], error.fault == Fault::InvalidKernel, case.defaults(&NoFiles).ok())
+        }
+        Err(error) => (vec![error.diagnostic], error.fault == Fault::InvalidKernel, None),
     };
-    CaseCheck { diagnostics, is_kernel_invalid, is_for_naga, wishes }
+    CaseCheck { diagnostics, is_kernel_invalid, is_for_naga, wishes, defaults }
 }
 
 pub fn with_naga(text: &str) -> Option<Diagnostic> {

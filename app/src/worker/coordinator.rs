@@ -1,15 +1,16 @@
-//! Plans a case, has its targets run it, and keeps the results for the page to leaf through.
+//! Plans a case, has its targets run it, and keeps the findings.
 
+use super::findings::Findings;
 use super::runner::Runner;
 use super::{glsl, relay, scope};
 use crate::choice::{is_in_page, naga_target};
-use crate::messages::{Order, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work};
+use crate::messages::{AssemblyOrder, Order, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work};
 use crate::web_worker::WebWorker;
 use futures::future::{AbortHandle, abortable};
 use kerf_case::{NoFiles, Plan};
-use kerf_model::{Answer, Job, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
+use kerf_model::{Answer, Job, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
 use kerf_translate::NAGA;
-use kerf_verdict::{Bench, Examination, Row, RowQuery, Selection};
+use kerf_verdict::{Bench, Examination, Selection};
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -24,7 +25,7 @@ pub struct Coordinator {
     webgpu_info: OnceCell<TargetInfo>,
     address: RefCell<Option<RunnerAddress>>,
     runner: RefCell<Result<Rc<Runner>, String>>,
-    last: RefCell<Option<(Plan, Examination)>>,
+    last: RefCell<Option<Rc<Findings>>>,
     current: RefCell<Option<AbortHandle>>,
 }
 
@@ -121,26 +122,48 @@ impl Coordinator {
             Some(targets) => Selection { targets, named: true },
             None => self.surroundings().selection(&Wishes::of(plan)),
         };
+        let keep = |plan, examination: Examination| {
+            let report = Box::new(examination.report.clone());
+            self.last.replace(Some(Rc::new(Findings::new(source.clone(), plan, examination))));
+            report
+        };
         let result = match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
             Ok(plan) => {
                 let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
-                let report = Box::new(examination.report.clone());
-                self.last.replace(Some((plan, examination)));
-                Ok(report)
+                Ok(keep(plan, examination))
             }
-            Err(error) => match error.remainder.as_deref().map(select) {
-                Some(selection) => kerf_verdict::examine_remainder(&error, &selection, self).await,
-                None => None,
+            Err(error) => {
+                let examination = match error.remainder.as_deref().map(select) {
+                    Some(selection) => kerf_verdict::examine_remainder(&error, &selection, self).await,
+                    None => None,
+                };
+                let found = error.remainder.zip(examination).ok_or(error.diagnostic);
+                found.map(|(plan, examination)| keep(Plan { repeat: 1, ..*plan }, examination))
             }
-            .map(|examination| Box::new(examination.report))
-            .ok_or(error.diagnostic),
         };
         self.connect().await;
         Work::Examined { result, surroundings: self.surroundings() }
     }
 
-    pub fn rows(&self, query: RowQuery) -> Vec<Row> {
-        self.last.borrow().as_ref().map(|(plan, examination)| examination.rows(plan, query)).unwrap_or_default()
+    pub fn findings(&self) -> Option<Rc<Findings>> {
+        self.last.borrow().clone()
+    }
+
+    pub async fn write_up(&self, link: Option<&str>, system: &str) -> Work {
+        let Some(findings) = self.findings() else { return Work::WriteUp(None) };
+        self.until_stopped(async { Work::WriteUp(Some(findings.write_up(link, system, self).await)) }).await
+    }
+
+    pub async fn assemble(&self, order: AssemblyOrder) -> Result<Listing, String> {
+        let AssemblyOrder { source, target, level, address } = order;
+        self.address.replace(address);
+        self.connect().await;
+        let runner = self.runner.borrow().clone().map_err(|why| format!("This pane needs a runner: {why}."))?;
+        let plan = glsl::read(&source, &self.naga).await.and_then(|case| case.plan(&NoFiles));
+        let job = plan.map_err(|error| error.diagnostic.with_line(&source.text))?.job;
+        runner.list(target, job, level).await?.map_err(|outcome| {
+            format!("{}: {}\n{}", outcome.status.name(), outcome.message.unwrap_or_default(), outcome.log)
+        })
     }
 }
 

@@ -2,11 +2,14 @@
 
 mod check;
 mod coordinator;
+mod findings;
 mod glsl;
+mod listings;
 mod naga;
 mod reducer;
 mod relay;
 mod runner;
+mod tracer;
 mod webgpu;
 
 use crate::messages::{Order, Post, Work};
@@ -49,15 +52,11 @@ pub fn report_panics() {
     }));
 }
 
-/// Called by `worker-loader.ts` for each message.
-#[wasm_bindgen(js_name = carryOut)]
 pub async fn carry_out(bytes: Vec<u8>) {
     let order = kerf_protocol::from_bytes(&bytes).expect("the page and its workers are of one build");
     drop(bytes);
-    if matches!(
-        order,
-        Order::Survey(_) | Order::Examine { .. } | Order::Rows(_) | Order::Reduce(_) | Order::RunReducer(..)
-    ) {
+    // A target tells its own stages, and the rest come in the middle of another order.
+    if !matches!(order, Order::RunWebgpu(_) | Order::ProbeWebgpu | Order::TakeAnswer(..) | Order::Stop) {
         report_progress(Stage::Kerf, Route::new(Language::Wgsl));
     }
     let result = match order {
@@ -81,7 +80,15 @@ pub async fn carry_out(bytes: Vec<u8>) {
         Order::RunReducer(order, surroundings) => Work::Reduced(reducer::run(order, &surroundings).await),
         Order::TakeAnswer(id, answer) => return reducer::take_answer(id, *answer),
         Order::Stop => return coordinator::get().stop(),
-        Order::Rows(query) => Work::Rows(coordinator::get().rows(query)),
+        Order::Window(query) => Work::Window(coordinator::get().findings().and_then(|it| it.window(query))),
+        Order::Overview(buffer) => Work::Overview(coordinator::get().findings().and_then(|it| it.overview(buffer))),
+        Order::Images => Work::Images(coordinator::get().findings().map(|it| it.images()).unwrap_or_default()),
+        Order::WriteUp { link, system } => coordinator::get().write_up(link.as_deref(), &system).await,
+        Order::List(source, formats) => Work::Listings(listings::list(&source, &formats)),
+        Order::Assemble(order) => Work::Listings(vec![coordinator::get().assemble(order).await]),
+        Order::Graph(text) => Work::Graphs(kerf_spirv::flow_graphs(&text)),
+        Order::Compare(both) => Work::Compared(listings::compare(&both[0], &both[1])),
+        Order::Trace(order) => Work::Traced(tracer::trace(order)),
     };
     send(Event::Done { result, spent: webgpu::is_lost() });
 }

@@ -8,8 +8,8 @@ use futures::stream::{SplitSink, SplitStream};
 use futures::{SinkExt, StreamExt};
 use gloo::net::websocket::Message;
 use gloo::net::websocket::futures::WebSocket;
-use kerf_model::{Answer, Job, TargetInfo, TargetSpec};
-use kerf_protocol::{Greeting, Hello, Reply, Request, VERSION};
+use kerf_model::{Answer, Job, Listing, Outcome, TargetInfo, TargetSpec};
+use kerf_protocol::{Greeting, Hello, Level, Reply, Request, VERSION};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::pin;
@@ -17,10 +17,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+const ASTRAY: &str = "the runner answered another request";
 const LOST: &str = "the connection to the runner was lost";
 
 /// Who waits for which reply; `None` once the socket has closed.
-type Waiting = Rc<RefCell<Option<HashMap<u64, oneshot::Sender<Result<Answer, String>>>>>>;
+type Waiting = Rc<RefCell<Option<HashMap<u64, oneshot::Sender<Reply>>>>>;
 
 pub struct Runner {
     pub name: String,
@@ -64,25 +65,43 @@ impl Runner {
     }
 
     pub async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Result<Answer, String> {
+        match self.ask(|id| Request::Run { id, target: target.clone(), job: job.clone().into(), fresh }).await? {
+            Reply::Done { answer, .. } => Ok(*answer),
+            _ => Err(ASTRAY.into()),
+        }
+    }
+
+    pub async fn list(
+        &self,
+        target: TargetSpec,
+        job: Job,
+        level: Level,
+    ) -> Result<Result<Listing, Box<Outcome>>, String> {
+        match self.ask(|id| Request::List { id, target, job: job.into(), level }).await? {
+            Reply::Listed { listing, .. } => Ok(listing),
+            _ => Err(ASTRAY.into()),
+        }
+    }
+
+    async fn ask(&self, request: impl FnOnce(u64) -> Request) -> Result<Reply, String> {
         let id = self.next_id.replace(self.next_id.get() + 1);
         let (sender, reply) = oneshot::channel();
         self.waiting.borrow_mut().as_mut().ok_or(LOST)?.insert(id, sender);
-        let request =
-            kerf_protocol::to_bytes(&Request::Run { id, target: target.clone(), job: job.clone().into(), fresh });
+        let request = kerf_protocol::to_bytes(&request(id));
         self.requests.lock().await.send(Message::Bytes(request)).await.map_err(|_| LOST)?;
-        reply.await.map_err(|_| LOST)?
+        match reply.await.map_err(|_| LOST)? {
+            Reply::Rejected { message, .. } => Err(message),
+            reply => Ok(reply),
+        }
     }
 }
 
 async fn deliver(mut replies: SplitStream<WebSocket>, waiting: Waiting) {
     while let Some(Ok(Message::Bytes(bytes))) = replies.next().await {
-        let (id, result) = match kerf_protocol::from_bytes(&bytes) {
-            Ok(Reply::Done { id, answer }) => (id, Ok(*answer)),
-            Ok(Reply::Rejected { id, message }) => (id, Err(message)),
-            Err(_) => break,
-        };
+        let Ok(reply) = kerf_protocol::from_bytes(&bytes) else { break };
+        let (Reply::Done { id, .. } | Reply::Listed { id, .. } | Reply::Rejected { id, .. }) = reply;
         if let Some(waiter) = waiting.borrow_mut().as_mut().and_then(|waiting| waiting.remove(&id)) {
-            let _ = waiter.send(result);
+            let _ = waiter.send(reply);
         }
     }
     waiting.take();

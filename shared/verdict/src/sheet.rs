@@ -118,7 +118,9 @@ fn leaf_count(ty: &Type) -> usize {
         Type::Vector { width, .. } => *width,
         Type::Matrix { columns, rows, .. } => columns * rows,
         Type::Array { element, length, .. } => length.unwrap_or(usize::MAX).saturating_mul(leaf_count(element)),
-        Type::Struct { members, .. } => members.iter().map(|member| leaf_count(&member.ty)).fold(0, usize::saturating_add),
+        Type::Struct { members, .. } => {
+            members.iter().map(|member| leaf_count(&member.ty)).fold(0, usize::saturating_add)
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use kerf_model::{
     Answer, Certainty, Contents, Diagnostic, Doubt, Job, Language, Outcome, Route, Scalar, Stage, Status, TargetSpec,
 };
 use kerf_verdict::{
-    Bench, Examination, Mark, Repeats, Report, Selection, Shade, Sheet, Trial, Verdict, examine, examine_remainder, images, judge,
+    Bench, Examination, Mark, Repeats, Report, Selection, Shade, Sheet, Trial, Verdict, examine, examine_remainder,
+    images, judge,
 };
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -314,7 +315,10 @@ fn a_tile_of_a_heat_map_stands_for_its_gravest_number() {
         let strip = sheet.open(&plan, &found).strip(0..100, most);
         strip.lines[column].iter().map(|tile| (tile.element, tile.shade, tile.heat)).collect::<Vec<_>>()
     };
-    assert_eq!(tiles(0, 8), [(0, Shade::Open, 0), (1, Shade::Exact, 85), (2, Shade::Exact, 170), (3, Shade::Exact, 255)]);
+    assert_eq!(
+        tiles(0, 8),
+        [(0, Shade::Open, 0), (1, Shade::Exact, 85), (2, Shade::Exact, 170), (3, Shade::Exact, 255)]
+    );
     assert_eq!(tiles(1, 2), [(0, Shade::Open, 255), (3, Shade::Wrong, 255)]);
 }
 

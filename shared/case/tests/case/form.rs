@@ -8,7 +8,8 @@ fn form<'a>(text: &'a str, defaults: &'a [String]) -> Form<'a> {
 
 #[test]
 fn each_directive_is_a_subject_and_a_value() {
-    let text = text(&["version 1", "dispatch 2 3", "buffer input u32=1 2", "buffer input u32=3", "tolerance grid  2ulp"]);
+    let text =
+        text(&["version 1", "dispatch 2 3", "buffer input u32=1 2", "buffer input u32=3", "tolerance grid  2ulp"]);
     let fields: Vec<_> =
         form(&text, &[]).fields().iter().map(|it| format!("{}|{}|{}", it.subject, it.repetition, it.value)).collect();
     assert_eq!(fields, ["dispatch|0|2 3", "buffer input u32=|0|1 2", "buffer input u32=|1|3", "tolerance grid|0|2ulp"]);

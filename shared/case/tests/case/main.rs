@@ -1,5 +1,5 @@
-mod freezing;
 mod form;
+mod freezing;
 mod frozen;
 mod native;
 mod refusals;

@@ -1,5 +1,6 @@
 //! Size over time. The scale is logarithmic, since each halving is worth as much as the last.
 
+use crate::page::words::grouped;
 use leptos::prelude::*;
 
 const WIDTH: f64 = 600.0;
@@ -16,11 +17,6 @@ const MOST_TIME_TICKS: f64 = 6.0;
 pub struct Point {
     pub seconds: f64,
     pub tokens: usize,
-}
-
-/// With commas between the thousands.
-pub fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }
 
 struct Scales {

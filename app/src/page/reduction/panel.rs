@@ -1,9 +1,9 @@
 //! How a reduction is getting on, and its buttons.
 
-use super::plot::{Plot, grouped};
-use super::reduction::{Figures, Phase, Reducer};
-use super::results::with_code;
+use super::plot::Plot;
+use super::{Figures, Phase, Reducer};
 use crate::messages::Reduced;
+use crate::page::words::{grouped, with_code};
 use kerf_model::Language;
 use kerf_verdict::Verdict;
 use leptos::prelude::*;

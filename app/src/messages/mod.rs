@@ -1,10 +1,17 @@
 //! What the page and its workers say to each other.
 
+mod views;
+
+pub use views::*;
+
 use kerf_case::{Case, CaseError, GlslCompiler, Options};
-use kerf_model::{Answer, Diagnostic, Job, Language, Outcome, TargetInfo, TargetSpec};
+use kerf_model::{Answer, Diagnostic, Job, Language, Listing, Outcome, TargetInfo, TargetSpec};
+use kerf_protocol::Level;
 use kerf_protocol::worker::Event;
 use kerf_reduce::{Options as ReducerOptions, Progress};
-use kerf_verdict::{Report, Row, RowQuery};
+use kerf_spirv::FlowGraph;
+use kerf_translate::Format;
+use kerf_verdict::{Image, Report, Strip};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -38,8 +45,20 @@ pub enum Order<'a> {
     TakeAnswer(u64, Box<Answer>),
     /// Comes while `Examine` or `Reduce` is under way, and has no answer of its own.
     Stop,
-    /// Of the last examination.
-    Rows(RowQuery),
+    /// This and the next three are about the last examination.
+    Window(WindowQuery),
+    Overview(usize),
+    Images,
+    WriteUp {
+        link: Option<String>,
+        system: String,
+    },
+    List(Source, Vec<Format>),
+    Assemble(AssemblyOrder),
+    /// Of a listing of SPIR-V.
+    Graph(String),
+    Compare(Box<[Listing; 2]>),
+    Trace(TraceOrder),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +79,15 @@ pub enum Work {
     },
     Reduced(ReductionEnd),
     Stopped,
-    Rows(Vec<Row>),
+    Window(Option<Window>),
+    Overview(Option<Strip>),
+    Images(Vec<Image>),
+    WriteUp(Option<WriteUp>),
+    /// One for each format, or the one assembly.
+    Listings(Vec<Result<Listing, String>>),
+    Graphs(Vec<FlowGraph>),
+    Compared(Listing),
+    Traced(Result<Traced, String>),
 }
 
 /// All that a worker posts.
@@ -89,6 +116,14 @@ pub struct ReductionOrder {
     /// As in [`Order::Examine`].
     pub chosen: Option<Vec<TargetSpec>>,
     pub options: ReducerOptions,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AssemblyOrder {
+    pub source: Source,
+    pub target: TargetSpec,
+    pub level: Level,
+    pub address: Option<RunnerAddress>,
 }
 
 /// The result of a reduction, in one language.
@@ -124,6 +159,8 @@ pub struct CaseCheck {
     pub is_for_naga: bool,
     /// `None` if the directives cannot be read.
     pub wishes: Option<Wishes>,
+    /// The directives that it leaves out; `None` if it is too broken to tell.
+    pub defaults: Option<Vec<String>>,
 }
 
 /// What a case says of where it runs.
@@ -155,6 +192,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// For a file with this text.
+    pub fn file_extension(&self) -> &'static str {
+        kerf_case::text_extension(kerf_case::language_of_extension(&self.extension).unwrap_or(Language::Wgsl))
+    }
+
     pub fn read(&self, glsl: &dyn GlslCompiler) -> Result<Case, CaseError> {
         let extension = Some(self.extension.as_str()).filter(|extension| !extension.is_empty());
         Case::open(self.text.as_bytes(), &Options { extension, glsl, ..Options::default() })

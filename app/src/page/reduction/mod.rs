@@ -1,8 +1,12 @@
 //! A reduction as the page follows it: starting, stopping, going on and undoing.
 
+mod panel;
+mod plot;
+
+pub use panel::ReductionView;
+
 use super::editor::Editor;
 use super::picker::Choice;
-use super::plot::Point;
 use super::runs::{RunState, Runs};
 use super::storage;
 use crate::messages::{Reduced, ReductionEnd, ReductionOrder, Source};
@@ -10,6 +14,7 @@ use gloo::timers::callback::Interval;
 use kerf_reduce::{Options, Progress};
 use kerf_verdict::{Report, Verdict};
 use leptos::prelude::*;
+use plot::Point;
 
 const TICK_MILLISECONDS: u32 = 100;
 
