@@ -152,7 +152,8 @@ test("a runner gives PTX, SASS, AMDGPU and Intel assembly, with their lines and 
   await plain.locator(".status", { hasText: /[1-9]\d* B scratch/ }).waitFor();
   assert.equal(await plain.locator(".cm-line").first().innerText(), "main_kernel:");
   await plain.getByLabel("Diff").selectOption({ index: 1 });
-  await plain.locator(".cm-line:has(.added)", { hasText: "scratch_" }).first().waitFor();
+  // Only unoptimised code spills its scalar registers.
+  await plain.locator(".cm-line:has(.added)", { hasText: "v_writelane" }).first().waitFor();
 
   await kerf.load(caseText("vendor/half_to_u64.cu"), "case.cu");
   await (await kerf.showPane(0, "ptx")).locator(".origin", { hasText: "cvt." }).first().waitFor();
