@@ -1,6 +1,6 @@
 // Ties the lines of the source to those of every listing: their colours, what is pointed at, and what was traced.
 
-import { type Extension, RangeSetBuilder, StateEffect } from "@codemirror/state";
+import { type ChangeSpec, type Extension, RangeSetBuilder, StateEffect } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 
 const COLOURS = 7;
@@ -60,12 +60,17 @@ function repaintAll(revealed?: Set<number>, except?: EditorView): void {
 
 const isSame = (a: Set<number>, b: Set<number>) => a.size === b.size && [...a].every((line) => b.has(line));
 
-function remap(): void {
+/** `changed` is painted in the same step as it gets its `changes`, and the others only if their colours differ. */
+function remap(changed?: EditorView, changes?: ChangeSpec): void {
   const all = new Set<number>();
   for (const map of origins.values()) for (const line of map ?? []) all.add(line);
   all.delete(0);
+  const isAsBefore = isSame(all, mapped);
   mapped = all;
-  repaintAll();
+  for (const view of origins.keys()) {
+    if (view === changed) view.dispatch({ changes, effects: repaint.of(null) });
+    else if (!isAsBefore) view.dispatch({ effects: repaint.of(null) });
+  }
 }
 
 /** Lights up these source lines and their code. Every view but `by` follows. */
@@ -87,10 +92,10 @@ export function showTrace(lines: Uint32Array): void {
   repaintAll(traced);
 }
 
-/** Makes a view take part. Without a map, it is the source. */
-export function follow(view: EditorView, map?: Uint32Array): void {
+/** Makes a view take part, with a map of its text after the `changes`. Without a map, it is the source. */
+export function follow(view: EditorView, map?: Uint32Array, changes?: ChangeSpec): void {
   origins.set(view, map);
-  remap();
+  remap(view, changes);
 }
 
 export function unfollow(view: EditorView): void {

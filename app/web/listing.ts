@@ -28,7 +28,7 @@ const TOKENS: Record<string, RegExp> = {
   "tok-labelName": /"[^"]*"|(?<=^[+− ]?\s*)(?:#\w+|[.$\w]+:(?=\s*$))|@\w+/,
   name: /%[\w.$]+/,
   "tok-keyword":
-    /\b(?:Op[A-Z]\w*|alias|break|case|const|constant|continue|continuing|default|device|do|else|enable|extern|fn|for|if|inline|kernel|layout|let|loop|override|return|static|struct|switch|template|thread|threadgroup|typedef|using|var|while|__\w+|[sv]_\w+_[biuf]\d+\w*|(?:ds|flat|global|scratch)_(?:load|store|read|write|atomic)\w*|s_(?:c?branch|wait|endpgm|nop|barrier)\w*)\b|(?<=^[+− ]?\s+(?:@!?%?\w+\s+)?)(?:[a-z]+(?:\.\w+)+|[A-Z][A-Z\d.]+)(?=\s+[-%[{\w$!])/,
+    /\b(?:Op[A-Z]\w*|alias|break|case|const|constant|continue|continuing|default|device|do|else|enable|extern|fn|for|if|inline|kernel|layout|let|loop|override|return|static|struct|switch|template|thread|threadgroup|typedef|using|var|while|__\w+|[sv]_\w+_[biuf]\d+\w*|(?:s|ds|flat|global|scratch)_(?:load|store|read|write|atomic)\w*|s_(?:c?branch|wait|endpgm|nop|barrier)\w*)\b|(?<=^[+− ]?\s+(?:@!?%?\w+\s+)?)(?:[a-z]+(?:\.\w+)+|[A-Z][A-Z\d.]+)(?=\s+[-%[{\w$!])/,
   "tok-typeName":
     /\b(?:void|unsigned|array|atomic|ptr|(?:bool|u?(?:char|short|int|long)|half|float|double)(?:[234](?:x[234])?|\d+_t)?|[iuf](?:8|16|32|64)|[biud]?vec[234]\w*|mat[234]\w*)\b/,
   "tok-number": /\b(?:0[xfd][\da-fA-F]+|\d+\.?\d*(?:e[+-]?\d+)?)[a-zA-Z]{0,3}\b/,
@@ -71,10 +71,9 @@ export function createListing(parent: Element, label: string): Listing {
   let shown = "";
   return {
     show(text, origins) {
-      view.dispatch({ changes: changeBetween(shown, text) });
-      shown = text;
       // The caller's array is a view of wasm's memory.
-      follow(view, origins.slice());
+      follow(view, origins.slice(), changeBetween(shown, text));
+      shown = text;
       // The benchmark stops its clock at this.
       parent.dispatchEvent(new Event("listed"));
     },

@@ -198,8 +198,12 @@ impl Source {
     }
 
     pub fn read(&self, glsl: &dyn GlslCompiler) -> Result<Case, CaseError> {
+        Case::open(self.text.as_bytes(), &Options { glsl, ..self.options() })
+    }
+
+    pub fn options(&self) -> Options<'_> {
         let extension = Some(self.extension.as_str()).filter(|extension| !extension.is_empty());
-        Case::open(self.text.as_bytes(), &Options { extension, glsl, ..Options::default() })
+        Options { extension, ..Options::default() }
     }
 }
 

@@ -4,16 +4,24 @@ use super::{glsl, report_progress};
 use crate::messages::Source;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use kerf_case::{Case, CaseError, NoFiles};
-use kerf_model::{Diagnostic, Language, Listing, Route, Stage};
+use kerf_model::{Constant, Diagnostic, Language, Listing, Route, Stage};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
 use std::ops::Range;
 
 type Listed = Result<Listing, String>;
 
 pub fn list(source: &Source, formats: &[Format]) -> Vec<Listed> {
+    // Most kernels need nothing of `ref`'s reader, which would add a third to each keystroke. It explains failures.
+    let quick = Case::entry_as_written(source.text.as_bytes(), &source.options())
+        .map(|entry| of_wgsl(&source.text, Ok((entry, Vec::new())), formats))
+        .filter(|listings| listings.iter().all(Result::is_ok));
+    quick.unwrap_or_else(|| of_case(source, formats))
+}
+
+fn of_case(source: &Source, formats: &[Format]) -> Vec<Listed> {
     let say = |diagnostic: &Diagnostic| diagnostic.with_line(&source.text);
     let listings = match source.read(&glsl::InThisWorker) {
-        Ok(case) if case.language() == Language::Wgsl => Ok(of_wgsl(&source.text, Ok(case), formats)),
+        Ok(case) if case.language() == Language::Wgsl => Ok(of_wgsl(&source.text, case.pipeline(), formats)),
         Ok(case) => of_other(&case, formats),
         // naga may take a kernel that `ref` does not.
         Err(error) if error.remainder.as_ref().is_some_and(|plan| plan.job.language == Language::Wgsl) => {
@@ -28,8 +36,8 @@ fn enter_naga() {
     report_progress(Stage::Translate, Route::new(Language::Wgsl).through(NAGA, &[Stage::Translate], None));
 }
 
-fn of_wgsl(text: &str, case: Result<Case, CaseError>, formats: &[Format]) -> Vec<Listed> {
-    let pipeline = case.and_then(|case| case.pipeline()).map_err(|error| error.diagnostic.with_line(text));
+fn of_wgsl(text: &str, pipeline: Result<(String, Vec<Constant>), CaseError>, formats: &[Format]) -> Vec<Listed> {
+    let pipeline = pipeline.map_err(|error| error.diagnostic.with_line(text));
     let (entry, constants) = pipeline.clone().unwrap_or_default();
     let emission = Emission {
         source: kerf_case::kernel_source(text),

@@ -3,7 +3,7 @@
 use crate::directive::{Directive, Line, in_force, only, select};
 use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
-use crate::{Case, CaseError, Files, Kernel, Tolerance};
+use crate::{Case, CaseError, Files, Kernel, Options, Tolerance};
 use kerf_model::{
     Argument, Binding, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, Pipeline, Route, TargetSpec, Type,
     limits,
@@ -180,6 +180,21 @@ impl Case {
         plan.job.passes = setup.passes.iter().map(|pass| with_job_indices(pass, &made)).collect();
         plan.job.constants = setup.constants.clone();
         Ok(plan)
+    }
+
+    /// Like [`Self::pipeline`] for WGSL that is given no overrides, without the time that reading the kernel takes.
+    /// The name is unchecked, and empty if the directives give none.
+    pub fn entry_as_written(bytes: &[u8], options: &Options) -> Option<String> {
+        let case = Self::without_kernel(bytes, options).ok().filter(|case| case.language() == Language::Wgsl)?;
+        let mut entry = String::new();
+        for line in case.lines {
+            match line.directive {
+                Directive::Entry(name) if entry.is_empty() => entry = name,
+                Directive::Entry(_) | Directive::Pass { .. } | Directive::Scalar { .. } => return None,
+                _ => {}
+            }
+        }
+        Some(entry)
     }
 
     /// The entry point and overrides of the first pass, for translating the kernel without running it.

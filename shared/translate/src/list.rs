@@ -13,13 +13,17 @@ use std::collections::HashMap;
 
 const ONLY_AS_TEXT: &str = "a listing is text; ask for `spvasm`";
 
-/// One for each of `formats`, which stand in for the emission's own.
+/// One for each of `formats`, which stand in for the emission's own. An empty `entry` is the only compute entry point.
 pub fn list(emission: &Emission, formats: &[Format]) -> Vec<Result<Listing, EmitError>> {
     let (module, info) = match read(&emission.source) {
         Ok(read) => read,
         Err(why) => return vec![Err(EmitError::Read(why)); formats.len()],
     };
-    let specialized = LazyCell::new(|| specialize(&module, &info, &emission.entry, &emission.constants));
+    let specialized = LazyCell::new(|| {
+        let entry = compute_entry(&module, &emission.entry)?;
+        let (module, info) = specialize(&module, &info, entry, &emission.constants).map_err(|it| cannot_write(&it))?;
+        Ok((module, info, Emission { entry: entry.into(), ..emission.clone() }))
+    });
     let of = |&format: &Format| match format {
         Format::Ir => Ok(ir::list(&module, &info, &LineIndex::new(&emission.source))),
         Format::Wgsl => {
@@ -27,11 +31,20 @@ pub fn list(emission: &Emission, formats: &[Format]) -> Vec<Result<Listing, Emit
             text.map(Listing::plain).map_err(|error| cannot_write(&error))
         }
         _ => {
-            let (module, info) = specialized.as_ref().map_err(|error| cannot_write(error))?;
+            let (module, info, emission) = specialized.as_ref().map_err(EmitError::clone)?;
             of_entry(module, info, emission, format)
         }
     };
     formats.iter().map(of).collect()
+}
+
+fn compute_entry<'a>(module: &'a Module, name: &str) -> Result<&'a str, EmitError> {
+    let compute = module.entry_points.iter().filter(|entry| entry.stage == naga::ShaderStage::Compute);
+    let mut fitting = compute.filter(|entry| name.is_empty() || entry.name == name);
+    match (fitting.next(), fitting.next()) {
+        (Some(entry), None) => Ok(&entry.name),
+        _ => Err(EmitError::Write(format!("`{name}` does not name one compute entry point"))),
+    }
 }
 
 fn of_entry(module: &Module, info: &ModuleInfo, emission: &Emission, format: Format) -> Result<Listing, EmitError> {

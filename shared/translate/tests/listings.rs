@@ -148,3 +148,18 @@ fn a_module_is_listed_as_it_is_and_through_naga() {
     job.language = Language::Spirv;
     assert!(matches!(list_spirv(&job, &formats[..2])[..], [Ok(_), Err(EmitError::Unsupported(_))]));
 }
+
+#[test]
+fn an_empty_entry_is_the_only_one_for_compute() {
+    let formats = Format::ALL.into_iter().filter(|&format| format.is_of_one_entry() && format != Format::Spirv);
+    let main = "@compute @workgroup_size(1) fn main() {}\n@fragment fn paint() {}\n";
+    let two = format!("{main}@compute @workgroup_size(2) fn other() {{}}");
+    for format in formats {
+        let text = |source: &str, entry: &str| {
+            let emission = Emission { entry: entry.into(), ..emission(source, format) };
+            list(&emission, &[format]).remove(0).ok().map(|listing| listing.text)
+        };
+        assert_eq!(text(main, "").unwrap(), text(main, "main").unwrap());
+        assert_eq!([text(&two, ""), text(main, "paint"), text(main, "absent")], [None, None, None], "{format:?}");
+    }
+}

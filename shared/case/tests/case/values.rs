@@ -153,3 +153,13 @@ fn files_give_their_numbers_or_say_why_not() {
     assert!(read("a.npy", OneFile(data.into())).unwrap_err().contains("not a NumPy array"));
     assert!(read("a.bin", OneFile(vec![0; 5])).unwrap_err().contains("not a whole number of u32"));
 }
+
+#[test]
+fn the_entry_is_told_without_the_kernel_only_where_nothing_else_shapes_the_pipeline() {
+    let entry = |directives: &[&str]| Case::entry_as_written(text(directives).as_bytes(), &Default::default());
+    assert_eq!(entry(&["dispatch 2"]).unwrap(), "");
+    assert_eq!(entry(&["entry main"]).unwrap(), "main");
+    for others in [&["scalar gain = 2"][..], &["pass main 1"], &["entry a", "entry b"], &["language cuda"], &["typo"]] {
+        assert_eq!(entry(others), None, "{others:?}");
+    }
+}
