@@ -19,7 +19,8 @@ const TIMEOUT_SECONDS: f64 = 10.0;
 const PAUSE_FOR_ASSEMBLY: Duration = Duration::from_millis(300);
 
 pub fn keep_up(explorer: Explorer, editor: Editor, in_sight: Signal<bool>) {
-    // The second has a socket of its own, so that no run holds it up and no stop closes it.
+    // One lister serves all panes: on two cores, one for each is slower, since each would parse the text.
+    // The assembler has a socket of its own, so that no run holds it up and no stop closes it.
     let [lister, assembler] = [(); 2].map(|()| Rc::new(WebWorker::new(worker_script())));
     let source = move || {
         editor.loaded.track();
