@@ -73,7 +73,7 @@ test("wrong, bounded and open values each have their own sign", async () => {
   await kerf.page.locator(".heat .tile.wrong").waitFor();
   assert.deepEqual(
     await signs(kerf.page.locator(".heat .tile")),
-    [..."✗    ≈? "].map((it) => `"${it.trim()}"`),
+    [..."✗    ≈? "].map((it) => (it === " " ? "none" : `"${it}"`)),
   );
 });
 
