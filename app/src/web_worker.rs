@@ -10,14 +10,20 @@ use js_sys::{Array, Uint8Array};
 use kerf_model::{Answer, Language, Outcome, Route, Stage};
 use kerf_protocol::worker::{Event, Progress};
 use std::cell::RefCell;
+use std::rc::Rc;
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
+
+const GPU_IS_HELD: &str = "it gave no answer, but an earlier kernel has not ended and may be holding it up. \
+                           Restart the browser to free its GPU";
 
 pub struct WebWorker {
     script: String,
     /// Empty while an order is under way, so that dropping the order's future ends the worker.
     idle: Mutex<Option<Running>>,
     latest: RefCell<Option<web_sys::Worker>>,
+    /// Each worker holds a clone while its kernel is on the GPU, also after it was given up.
+    gpu: Rc<()>,
 }
 
 struct Running {
@@ -25,13 +31,13 @@ struct Running {
     /// An error tells how the worker died.
     events: mpsc::UnboundedReceiver<Result<Vec<u8>, String>>,
     has_worked: bool,
-    is_on_gpu: bool,
+    gpu: Option<Rc<()>>,
     _listeners: [EventListener; 2],
 }
 
 impl WebWorker {
     pub fn new(script: String) -> Self {
-        Self { script, idle: Mutex::new(None), latest: RefCell::new(None) }
+        Self { script, idle: Mutex::new(None), latest: RefCell::new(None), gpu: Rc::default() }
     }
 
     pub async fn wait_until_idle(&self) {
@@ -79,6 +85,8 @@ impl WebWorker {
             Ok(running) => running,
             Err(error) => return lost(progress.died(format!("cannot start a web worker: {error:?}"))),
         };
+        let is_for_gpu = matches!(order, Order::RunWebgpu(_));
+        let is_gpu_held = Rc::strong_count(&self.gpu) > 1;
         self.latest.replace(Some(running.worker.clone()));
         loop {
             let limit = timeout_seconds.map(|seconds| progress.time_limit(seconds));
@@ -86,17 +94,20 @@ impl WebWorker {
                 Either::Right(gloo::timers::future::sleep(limit))
             });
             let Either::Left((event, _)) = select(running.events.next(), deadline).await else {
-                return lost(progress.timed_out(timeout_seconds.unwrap_or_default()));
+                return lost(match order {
+                    Order::RunWebgpu(job) if is_gpu_held => Outcome::unavailable(job.language, GPU_IS_HELD),
+                    _ => progress.timed_out(timeout_seconds.unwrap_or_default()),
+                });
             };
             let event = event.unwrap_or_else(|| Err("the worker has gone".into()));
             match event.and_then(|bytes| kerf_protocol::from_bytes(&bytes).map_err(|error| error.to_string())) {
                 Ok(Post::Aside(aside)) => hear(aside),
                 Ok(Post::Event(Event::Progress(latest))) => {
-                    running.is_on_gpu = latest.stage == Stage::Run && matches!(order, Order::RunWebgpu(_));
+                    running.gpu = (is_for_gpu && latest.stage == Stage::Run).then(|| Rc::clone(&self.gpu));
                     progress = latest;
                 }
                 Ok(Post::Event(Event::Done { result, spent })) => {
-                    (running.has_worked, running.is_on_gpu) = (true, false);
+                    (running.has_worked, running.gpu) = (true, None);
                     // The next one starts now, since a reduction may kill one with each candidate.
                     *idle = if spent { Running::start(&self.script).ok() } else { Some(running) };
                     return (result, fresh);
@@ -128,7 +139,7 @@ impl Running {
                 let _ = errors.unbounded_send(Err("the worker's script could not be loaded".into()));
             },
         );
-        Ok(Self { worker, events, has_worked: false, is_on_gpu: false, _listeners: [on_message, on_error] })
+        Ok(Self { worker, events, has_worked: false, gpu: None, _listeners: [on_message, on_error] })
     }
 }
 
@@ -141,11 +152,13 @@ impl Drop for Running {
     /// To end a worker destroys its device, for which Chromium's GPU process waits until the device is
     /// idle, and serves no other meanwhile. So a worker whose kernel may be endless is ended when it answers.
     fn drop(&mut self) {
-        if !self.is_on_gpu {
-            return self.worker.terminate();
-        }
+        let Some(gpu) = self.gpu.take() else { return self.worker.terminate() };
         let worker = self.worker.clone();
-        self.worker.set_onmessage(Some(Closure::once_into_js(move || worker.terminate()).unchecked_ref()));
+        let end = move || {
+            worker.terminate();
+            drop(gpu);
+        };
+        self.worker.set_onmessage(Some(Closure::once_into_js(end).unchecked_ref()));
     }
 }
 
