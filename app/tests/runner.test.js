@@ -182,10 +182,11 @@ test("an endless kernel times out or is stopped, and the next run works", async 
   await kerf.page.getByRole("button", { name: "Stop" }).click();
   await kerf.page.getByText("Stopped.").waitFor();
   // SwiftShader now and then queues the next kernel behind the endless one, which is no finding.
-  const { statuses, suspect, text } = await kerf.run(kernel("// kerf: timeout 10", "out[0] = 7u;"), ALL);
+  const { verdict, statuses, suspect, text } = await kerf.run(kernel("// kerf: timeout 10", "out[0] = 7u;"), ALL);
   const held = /an earlier kernel has not ended/;
   const expected = Object.fromEntries(ALL.map((target) => [target, "ran"]));
-  assert.deepEqual([statuses, suspect], [{ ...expected, webgpu: held.test(text) ? "unavailable" : "ran" }, undefined]);
+  const [outcome, webgpu] = held.test(text) ? ["inconclusive", "unavailable"] : ["agree", "ran"];
+  assert.deepEqual([verdict, statuses, suspect], [outcome, { ...expected, webgpu }, undefined]);
 
   const second = await kerf.run(kernel("// kerf: timeout 2", endless), ["ref", "webgpu"]);
   assert.equal(second.statuses.webgpu, "unavailable");
