@@ -178,7 +178,7 @@ impl Toolkit {
                 .map(|level| if level == 0 { "--device-debug".into() } else { format!("--ptxas-options=-O{level}") }),
         );
         options.extend(includes);
-        let output = if task.is_compile_only() || task.device.architecture.as_ref() == Some(&architecture) {
+        let output = if task.has_no_device() || task.device.architecture.as_ref() == Some(&architecture) {
             &architecture
         } else {
             "ptx"
@@ -195,7 +195,7 @@ impl Toolkit {
             self.ptxas = Some((ptxas, name));
         }
         let Some((_, name)) = &self.ptxas else {
-            return if task.is_compile_only() {
+            return if task.has_no_device() {
                 Err(Failure::unavailable(format!("there is no ptxas; {GET_NVRTC}")))
             } else {
                 Ok(route)
@@ -238,7 +238,7 @@ impl Toolkit {
 }
 
 fn is_for_this_gpu(task: &Task) -> bool {
-    !task.is_compile_only() && task.target.options.arch.is_none()
+    !task.has_no_device() && task.target.options.arch.is_none()
 }
 
 fn driver_name(api: ModuleApi) -> Result<String, Failure> {
@@ -268,7 +268,7 @@ impl Vendor for Toolkit {
     fn prepare(&mut self, task: &Task, language: Language, route: Route) -> Result<Route, Failure> {
         let route =
             if language == Language::Ptx { self.with_ptxas(task, route) } else { self.with_nvrtc(task, route) }?;
-        if task.is_compile_only() {
+        if task.has_no_device() {
             return Ok(route);
         }
         let api = match self.api {

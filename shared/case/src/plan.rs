@@ -105,6 +105,7 @@ impl Plan {
                 buffers: Vec::new(),
                 constants: Vec::new(),
                 timeout_seconds: timeout.map_or(DEFAULT_TIMEOUT_SECONDS, |(seconds, _)| seconds),
+                question: None,
             },
             outputs: Vec::new(),
             targets: in_force(targets).into_iter().flat_map(|(targets, _)| targets.clone()).collect(),

@@ -63,6 +63,16 @@ pub struct Job {
     pub constants: Vec<Constant>,
     /// For each compile and for each run.
     pub timeout_seconds: f64,
+    /// Asks an emulator for [`Outcome::lineage`](crate::Outcome::lineage). Other targets ignore it.
+    #[serde(default)]
+    pub question: Option<Question>,
+}
+
+/// Which instructions made the number that starts at this byte of one of [`Job::buffers`]?
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub buffer: usize,
+    pub offset: usize,
 }
 
 /// SPIR-V as the compilers take it.

@@ -19,9 +19,12 @@ mod types;
 pub use certainty::{Certainty, Doubt, Leeway};
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
-pub use job::{Argument, Binding, Buffer, Constant, Job, Language, Launch, Module, Pass, Pipeline, Transfer};
+pub use job::{Argument, Binding, Buffer, Constant, Job, Language, Launch, Module, Pass, Pipeline, Question, Transfer};
 pub use listing::{LineIndex, Listing};
-pub use outcome::{Answer, C_WRITER, Cause, Compiler, Contents, Outcome, Resources, Route, Stage, Status, Step};
+pub use outcome::{
+    AMDGPU_EMULATOR, Answer, C_WRITER, Cause, Compiler, Contents, Executed, Outcome, PTX_EMULATOR, Resources, Route,
+    Stage, Status, Step,
+};
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
 pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets};

@@ -84,8 +84,11 @@ pub struct Compiler {
     pub options: Vec<String>,
 }
 
-/// The one step of a route that is kerf's own and no vendor's.
+// The steps of a route that are kerf's own and no vendor's.
 pub const C_WRITER: &str = "kerf's C writer";
+/// It is the machine of `ref`, and its name says so.
+pub const PTX_EMULATOR: &str = "kerf's PTX emulator (ref's machine)";
+pub const AMDGPU_EMULATOR: &str = "kerf's AMDGPU emulator";
 
 /// What one kernel takes on a device, as far as its compiler tells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +173,24 @@ pub struct Outcome {
     /// Where the reference met undefined behaviour or left nothing to compare, what in the case led to that.
     #[serde(default)]
     pub causes: Vec<Cause>,
+    /// An emulator's answer to [`Job::question`](crate::Job::question): what the invocation that last stored
+    /// the number did to compute it, in order. The store is the last.
+    #[serde(default)]
+    pub lineage: Vec<Executed>,
+}
+
+/// One instruction as an emulator ran it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Executed {
+    /// As the compiler or disassembler prints it.
+    pub instruction: String,
+    /// What it gave that invocation, for a store what it stored; empty if that is no one number.
+    pub result: String,
+}
+
+impl Executed {
+    /// How many a lineage keeps: those nearest to the store.
+    pub const MOST: usize = 48;
 }
 
 /// A part of a case that a user can set.
@@ -200,6 +221,7 @@ impl Outcome {
             overruns: Vec::new(),
             subgroup_sizes: Vec::new(),
             causes: Vec::new(),
+            lineage: Vec::new(),
         }
     }
 

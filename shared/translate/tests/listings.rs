@@ -134,6 +134,7 @@ fn a_module_is_listed_as_it_is_and_through_naga() {
         buffers: Vec::new(),
         constants: Vec::new(),
         timeout_seconds: 1.0,
+        question: None,
     };
     let formats = [Format::Spvasm, Format::Wgsl, Format::Hlsl, Format::Cuda];
     let listings: Vec<Listing> = list_spirv(&job, &formats).into_iter().map(Result::unwrap).collect();

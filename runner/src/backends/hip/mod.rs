@@ -226,7 +226,7 @@ impl Vendor for Rocm {
             (format!("hiprtc {version}"), options.collect())
         };
         let route = task.compiled_by(route, &name, options, Some(&architecture));
-        if task.is_compile_only() {
+        if task.has_no_device() {
             return Ok(route);
         }
         let api = match self.api {

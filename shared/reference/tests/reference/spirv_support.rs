@@ -118,6 +118,7 @@ pub fn job_of(module: &Module, source: &str) -> Job {
         buffers,
         constants: Vec::new(),
         timeout_seconds: 1.0,
+        question: None,
     }
 }
 

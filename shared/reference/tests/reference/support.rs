@@ -52,6 +52,7 @@ pub fn job(source: &str, workgroups: [u32; 3]) -> Job {
         buffers: buffers.collect(),
         constants: Vec::new(),
         timeout_seconds: 1.0,
+        question: None,
     }
 }
 

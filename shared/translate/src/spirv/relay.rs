@@ -143,6 +143,7 @@ impl<'a> Relay<'a> {
             buffers: variables.iter().zip(&leg.buffers).map(buffer).collect(),
             constants: Vec::new(),
             timeout_seconds: self.job.timeout_seconds,
+            question: None,
         }
     }
 }
