@@ -4,6 +4,7 @@ use super::code_object::Function;
 use super::symbolizer::Symbolizer;
 use crate::backends::vendor::Failure;
 use crate::backends::vendor::library::{Library, c_string, call, text_at};
+use kerf_amdgpu::Line;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::c_char;
 use std::fmt::Write;
@@ -93,6 +94,12 @@ impl Comgr {
             let _ = writeln!(text, "  {code:<60} // {:#06x}", address - function.address);
         }
         Ok(text)
+    }
+
+    /// For the emulator.
+    pub fn lines(self, architecture: &str, function: &Function) -> Result<Vec<Line>, Failure> {
+        let instructions = self.instructions(architecture, function)?.into_iter();
+        Ok(instructions.map(|Instruction { address, text, .. }| Line { address, text }).collect())
     }
 
     fn instructions(self, architecture: &str, function: &Function) -> Result<Vec<Instruction>, Failure> {

@@ -2,6 +2,7 @@
 
 mod code_object;
 mod comgr;
+mod emulation;
 mod symbolizer;
 
 use super::vendor::guard::Guarded;
@@ -12,7 +13,8 @@ use super::vendor::tool::{Tool, Workshop};
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
 use comgr::Comgr;
-use kerf_model::{Language, Route, Stage, TargetKind};
+use kerf_amdgpu::Line;
+use kerf_model::{AMDGPU_EMULATOR, Language, Outcome, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
 use std::ffi::{OsString, c_int};
 use std::path::{Path, PathBuf};
@@ -152,6 +154,21 @@ impl Rocm {
         api.devices()?.into_iter().enumerate().map(describe).collect()
     }
 
+    /// By the disassembler of the LLVM that made the code, which knows all that it emits.
+    fn lines(&mut self, task: &Task, image: &[u8]) -> Result<Vec<Line>, Failure> {
+        if task.job.language == Language::Llvm {
+            let objdump = clang_of(&self.driver).and_then(|clang| clang.canonicalize().ok());
+            let objdump = objdump.map(|clang| clang.with_file_name("llvm-objdump")).filter(|path| path.exists());
+            let objdump = objdump.ok_or_else(|| Failure::unavailable("`emu` needs llvm-objdump beside clang"))?;
+            let workshop = Workshop::with_file("kernel.out", image)?;
+            return Ok(Line::all_in(&Tool::new(objdump).run(&workshop, ["-d", "-z", "kernel.out"])?.stdout));
+        }
+        let (comgr, architecture) = (self.hiprtc()?.comgr, task.architecture()?);
+        let functions = code_object::functions(image).unwrap_or_default();
+        let lines = functions.iter().map(|function| comgr.lines(&architecture, function));
+        Ok(lines.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
     /// `arguments` say what to make of the IR, into `kernel.out`.
     fn run_clang(&mut self, unit: &Unit, options: &[String], arguments: &[&str]) -> Result<(Vec<u8>, String), Failure> {
         let workshop = Workshop::with_file("kernel.ll", unit.source.as_bytes())?;
@@ -202,6 +219,9 @@ impl Vendor for Rocm {
 
     fn prepare(&mut self, task: &Task, language: Language, route: Route) -> Result<Route, Failure> {
         let (architecture, level) = (task.architecture()?, task.target.options.optimisation);
+        if task.is_emulated() {
+            emulation::check_architecture(&architecture)?;
+        }
         let (name, options) = if language == Language::Llvm {
             // hiprtc optimises by default, and clang does not.
             let options = [
@@ -226,6 +246,9 @@ impl Vendor for Rocm {
             (format!("hiprtc {version}"), options.collect())
         };
         let route = task.compiled_by(route, &name, options, Some(&architecture));
+        if task.is_emulated() {
+            return Ok(route.through(AMDGPU_EMULATOR, &[Stage::Run], None));
+        }
         if task.has_no_device() {
             return Ok(route);
         }
@@ -271,6 +294,19 @@ impl Vendor for Rocm {
 
     fn launch(&mut self, modules: &[Module], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
         self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
+    }
+
+    fn emulate(
+        &mut self,
+        task: &Task,
+        modules: &[Module],
+        calls: &[Call],
+        memory: &mut [Guarded],
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        let lines = modules.iter().map(|module| self.lines(task, &module.image)).collect::<Result<_, _>>()?;
+        outcome.lineage = emulation::run(modules, lines, calls, memory, task.job.question)?;
+        Ok(())
     }
 
     fn assembly(
