@@ -3,7 +3,7 @@
 use kerf_amdgpu::metadata::{Kernel, kernels};
 use kerf_model::Resources;
 use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind};
 use std::cmp::Reverse;
 
 pub fn wavefront_size(image: &[u8], symbol: &str) -> Option<u32> {
@@ -47,4 +47,16 @@ pub fn functions(image: &[u8]) -> Option<Vec<Function<'_>>> {
     let is_kernel = |function: &Function| kernels.iter().any(|kernel| kernel.name == function.name);
     functions.sort_by_key(|function| Reverse((is_kernel(function), function.address)));
     Some(functions)
+}
+
+/// The symbol that an element of an array of pointers points to.
+pub fn pointee(image: &[u8], array: &str, index: usize) -> Option<String> {
+    let file = ElfFile64::<Endianness>::parse(image).ok()?;
+    let place = file.symbol_by_name(array)?.address() + 8 * index as u64;
+    let (_, relocation) = file.dynamic_relocations()?.find(|(offset, _)| *offset == place)?;
+    let symbol = match relocation.target() {
+        RelocationTarget::Symbol(index) => file.dynamic_symbol_table()?.symbol_by_index(index).ok()?,
+        _ => file.symbols().find(|symbol| symbol.address() == relocation.addend() as u64 && symbol.size() > 0)?,
+    };
+    symbol.name().ok().map(String::from)
 }

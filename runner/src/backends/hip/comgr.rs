@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::c_char;
 use std::fmt::Write;
 
-const ISA_PREFIX: &str = "amdgcn-amd-amdhsa--";
+pub const ISA_PREFIX: &str = "amdgcn-amd-amdhsa--";
 
 #[derive(Clone, Copy)]
 pub struct Comgr(pub Library);

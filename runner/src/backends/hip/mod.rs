@@ -1,18 +1,19 @@
-//! HIP: hiprtc for C, clang for LLVM IR, and the module API to launch.
+//! HIP: hiprtc for C, clang for LLVM IR and for what hiprtc does not know, and the module API to launch.
 
+mod clang;
 mod code_object;
 mod comgr;
 mod emulation;
+mod hiprtc;
 mod symbolizer;
 
 use super::vendor::guard::Guarded;
 use super::vendor::library::{Library, call, text_in};
 use super::vendor::module_api::{Flavour, Module, ModuleApi};
-use super::vendor::rtc::Rtc;
-use super::vendor::tool::{Tool, Workshop};
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
-use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
-use comgr::Comgr;
+use super::{Backend, Class, Device, Driver, Level, Session, Task};
+use clang::{Build, Clang, OWN_CLANG, clang_of, system_clang};
+use hiprtc::{GET_HIPRTC, Hiprtc};
 use kerf_amdgpu::Line;
 use kerf_model::{AMDGPU_EMULATOR, Language, Outcome, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
@@ -20,9 +21,6 @@ use std::ffi::{OsString, c_int};
 use std::path::{Path, PathBuf};
 use symbolizer::Symbolizer;
 
-const OWN_CLANG: [&str; 3] = ["llvm/bin/clang", "lib/llvm/bin/clang", "bin/clang"];
-const GET_HIPRTC: &str = "install ROCm, or hiprtc alone with `cargo xtask toolchain hip-6.3`";
-const GET_CLANG: &str = "LLVM IR needs clang and lld: `cargo xtask toolchain clang`";
 const SOURCE: &str = "kernel.hip";
 
 pub struct Hip;
@@ -60,7 +58,13 @@ impl Backend for Hip {
     }
 
     fn open(&self, driver: &Driver) -> Box<dyn Session> {
-        VendorSession::boxed(Rocm { driver: driver.clone(), hiprtc: None, clang: None, api: None })
+        VendorSession::boxed(Rocm {
+            driver: driver.clone(),
+            hiprtc: None,
+            clang: None,
+            known_to_clang: String::new(),
+            api: None,
+        })
     }
 }
 
@@ -68,60 +72,57 @@ fn rocm_library(driver: &Driver, name: &str) -> Option<PathBuf> {
     driver.find(&[&format!("lib*/lib{name}.so.*"), &format!("lib/*-linux-gnu/lib{name}.so.*")])
 }
 
-fn clang_of(driver: &Driver) -> Option<PathBuf> {
-    driver.find(&OWN_CLANG).filter(|path| !path.starts_with("/usr/bin")).or_else(system_clang)
-}
-
-/// The newest, where several are installed side by side as Debian does it.
-fn system_clang() -> Option<PathBuf> {
-    let versioned = search::all(Path::new("/usr/lib"), &["llvm-*/bin/clang"]).into_iter();
-    versioned.max_by_key(|path| search::version_numbers(&path.to_string_lossy())).or_else(|| which::which("clang").ok())
-}
-
-#[derive(Clone)]
-struct Hiprtc {
-    rtc: Rtc,
-    comgr: Comgr,
-    version: String,
-    architectures: Vec<String>,
-}
-
 struct Rocm {
     driver: Driver,
     hiprtc: Option<Hiprtc>,
-    /// With its version.
-    clang: Option<(Tool, String)>,
+    clang: Option<Clang>,
+    /// The last architecture that clang was found to know.
+    known_to_clang: String,
     /// Once the device is selected.
     api: Option<ModuleApi>,
 }
 
 impl Rocm {
     fn hiprtc(&mut self) -> Result<Hiprtc, Failure> {
-        if let Some(hiprtc) = &self.hiprtc {
-            return Ok(hiprtc.clone());
-        }
-        let path = |name| rocm_library(&self.driver, name).ok_or_else(|| Failure::unavailable(GET_HIPRTC));
-        let (comgr, path) = (Comgr(Library::open(path("amd_comgr")?)?), path("hiprtc")?);
-        // `hiprtcVersion` gives the version of the interface. The release's is in the file's name.
-        let file = path.canonicalize().unwrap_or(path.clone());
-        let numbers = search::version_numbers(&file.file_name().unwrap_or_default().to_string_lossy());
-        let version = numbers.iter().take(2).map(u64::to_string).collect::<Vec<_>>().join(".");
-        let hiprtc = Hiprtc {
-            rtc: Rtc { library: Library::open(path)?, prefix: "hiprtc" },
-            comgr,
-            version,
-            architectures: comgr.architectures()?,
-        };
+        let hiprtc = self.hiprtc.take().map_or_else(|| Hiprtc::of(&self.driver), Ok)?;
         Ok(self.hiprtc.insert(hiprtc).clone())
     }
 
-    fn clang(&mut self) -> Result<(Tool, String), Failure> {
-        if let Some(clang) = &self.clang {
-            return Ok(clang.clone());
+    fn clang(&mut self) -> Result<Clang, Failure> {
+        let clang = self.clang.take().map_or_else(|| Clang::of(&self.driver), Ok)?;
+        Ok(self.clang.insert(clang).clone())
+    }
+
+    /// The compiler's name, for HIP C.
+    fn compiler_of_c(&mut self, architecture: &str) -> Result<String, Failure> {
+        let hiprtc = self.hiprtc()?;
+        let name = format!("hiprtc {}", hiprtc.version);
+        if hiprtc.knows(architecture) {
+            return Ok(name);
         }
-        let clang = Tool::new(clang_of(&self.driver).ok_or_else(|| Failure::unavailable(GET_CLANG))?);
-        let version = search::version_in(&clang.version_text()?).unwrap_or_default().into();
-        Ok(self.clang.insert((clang, version)).clone())
+        let lack = format!("{name} has no {architecture}");
+        if hiprtc.predecessor(architecture).is_none() {
+            return Err(Failure::unsupported(format!("{lack}; it has {}", hiprtc.architectures.join(" "))));
+        }
+        let clang = self.clang().map_err(|why| Failure { message: format!("{lack}, so {}", why.message), ..why })?;
+        if self.known_to_clang != architecture && !clang.knows(architecture)? {
+            return Err(Failure::unsupported(format!("{lack}, nor has clang {}", clang.version)));
+        }
+        self.known_to_clang = architecture.into();
+        Ok(format!("clang {} with {name}'s runtime", clang.version))
+    }
+
+    fn is_by_clang(&mut self, task: &Task) -> Result<bool, Failure> {
+        Ok(task.job.language == Language::Llvm || !self.hiprtc()?.knows(&task.architecture()?))
+    }
+
+    fn build<'a>(&mut self, task: &Task, unit: &'a Unit, options: &'a [String]) -> Result<Build<'a>, Failure> {
+        if unit.language == Language::Llvm {
+            return Ok(Build { unit, options, runtime: None });
+        }
+        let (hiprtc, architecture) = (self.hiprtc()?, task.architecture()?);
+        let predecessor = hiprtc.predecessor(&architecture).expect("`prepare` has found one");
+        Ok(Build { unit, options, runtime: Some(hiprtc.runtime(&self.driver, predecessor, options)?) })
     }
 
     fn start_driver(&self) -> Result<ModuleApi, Failure> {
@@ -156,39 +157,13 @@ impl Rocm {
 
     /// By the disassembler of the LLVM that made the code, which knows all that it emits.
     fn lines(&mut self, task: &Task, image: &[u8]) -> Result<Vec<Line>, Failure> {
-        if task.job.language == Language::Llvm {
-            let objdump = clang_of(&self.driver).and_then(|clang| clang.canonicalize().ok());
-            let objdump = objdump.map(|clang| clang.with_file_name("llvm-objdump")).filter(|path| path.exists());
-            let objdump = objdump.ok_or_else(|| Failure::unavailable("`emu` needs llvm-objdump beside clang"))?;
-            let workshop = Workshop::with_file("kernel.out", image)?;
-            return Ok(Line::all_in(&Tool::new(objdump).run(&workshop, ["-d", "-z", "kernel.out"])?.stdout));
+        if self.is_by_clang(task)? {
+            return self.clang()?.lines(image);
         }
         let (comgr, architecture) = (self.hiprtc()?.comgr, task.architecture()?);
         let functions = code_object::functions(image).unwrap_or_default();
         let lines = functions.iter().map(|function| comgr.lines(&architecture, function));
         Ok(lines.collect::<Result<Vec<_>, _>>()?.concat())
-    }
-
-    /// `arguments` say what to make of the IR, into `kernel.out`.
-    fn run_clang(&mut self, unit: &Unit, options: &[String], arguments: &[&str]) -> Result<(Vec<u8>, String), Failure> {
-        let workshop = Workshop::with_file("kernel.ll", unit.source.as_bytes())?;
-        let arguments = options.iter().map(String::as_str).chain(arguments.iter().copied()).chain([
-            // Else a clang that has crashed runs again, to write files for a report.
-            "-fno-crash-diagnostics",
-            "kernel.ll",
-            "-o",
-            "kernel.out",
-        ]);
-        let log = self.clang()?.0.run(&workshop, arguments).map_err(|failure| match &failure.message {
-            message if message.contains("invalid target ID") || message.contains("unknown argument") => {
-                Failure::unsupported(message)
-            }
-            message if message.contains("unable to execute command") && failure.log.contains("lld") => {
-                Failure::unavailable(GET_CLANG)
-            }
-            _ => failure,
-        })?;
-        Ok((workshop.read(&["kernel.out"])?, log.log()))
     }
 }
 
@@ -201,7 +176,7 @@ impl Vendor for Rocm {
         let by_hiprtc = self.hiprtc().map(|hiprtc| ("AMD", "hiprtc", hiprtc.version));
         // A toolchain that reads only LLVM IR sorts behind the others by this name.
         let Ok((driver, tool, version)) =
-            by_hiprtc.or_else(|_| self.clang().map(|(_, version)| ("LLVM", "clang", version)))
+            by_hiprtc.or_else(|_| self.clang().map(|clang| ("LLVM", "clang", clang.version)))
         else {
             return Vec::new();
         };
@@ -230,20 +205,14 @@ impl Vendor for Rocm {
                 "-nogpulib".into(),
                 format!("-O{}", level.unwrap_or(3)),
             ];
-            (format!("clang {}", self.clang()?.1), options.into())
+            (format!("clang {}", self.clang()?.version), options.into())
         } else {
-            let Hiprtc { version, architectures, .. } = self.hiprtc()?;
-            // hiprtc dies on one that it does not know.
-            if !architectures.iter().any(|known| architecture.split(':').next() == Some(known)) {
-                return Err(Failure::unsupported(format!(
-                    "hiprtc {version} has no {architecture}; it has {}",
-                    architectures.join(" ")
-                )));
-            }
+            let name = self.compiler_of_c(&architecture)?;
+            let level = if self.is_by_clang(task)? { level.or(Some(3)) } else { level };
             let options = [format!("--offload-arch={architecture}"), "-std=c++17".into()]
                 .into_iter()
                 .chain(level.map(|level| format!("-O{level}")));
-            (format!("hiprtc {version}"), options.collect())
+            (name, options.collect())
         };
         let route = task.compiled_by(route, &name, options, Some(&architecture));
         if task.is_emulated() {
@@ -266,10 +235,9 @@ impl Vendor for Rocm {
         ))
     }
 
-    fn compile(&mut self, _: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
-        let (module, log) = if unit.language == Language::Llvm {
-            let (image, log) = self.run_clang(unit, options, &[])?;
-            (Module { image, entries: unit.entries.clone(), variables: unit.variables.clone() }, log)
+    fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
+        let (module, log) = if self.is_by_clang(task)? {
+            self.clang()?.module(&self.build(task, unit, options)?)?
         } else {
             let compiled = self.hiprtc()?.rtc.compile(unit, SOURCE, options)?;
             (
@@ -319,8 +287,8 @@ impl Vendor for Rocm {
         if level == Level::Ptx {
             return Err(Failure::unsupported("only cuda makes PTX"));
         }
-        if unit.language == Language::Llvm {
-            return Ok(Built::bare(text_in(&self.run_clang(unit, options, &["-S"])?.0)));
+        if self.is_by_clang(task)? {
+            return self.clang()?.assembly(&self.build(task, unit, options)?).map(Built::bare);
         }
         let (built, comgr) = (self.compile(task, unit, options)?, self.hiprtc()?.comgr);
         let image = &built.program.image;
