@@ -83,19 +83,27 @@ impl CrossLane {
         }))
     }
 
+    /// The move of an instruction that has only one. Spills make these common.
+    fn single_move(&self, wave: &Wave) -> Option<Move> {
+        let chosen = |lane: Operand| wave.read(lane, 0) as usize % LANES;
+        match *self {
+            Self::Read { to, from, lane } => {
+                let lane = lane.map_or(wave.exec().trailing_zeros() as usize % LANES, chosen);
+                Some((Place::Scalar(to), Operand::Vector(from), lane))
+            }
+            Self::Write { to, from, lane } => Some((Place::Vector(to, chosen(lane)), from, 0)),
+            _ => None,
+        }
+    }
+
     fn moves(&self, wave: &Wave) -> Vec<Move> {
         let exec = wave.exec();
-        let chosen = |lane: Operand| wave.read(lane, 0) as usize % LANES;
         // A lane that is not running gives zero.
         let take = |to, lane, from, other| {
             (Place::Vector(to, lane), if has_lane(exec, other) { Operand::Vector(from) } else { ZERO }, other)
         };
         match *self {
-            Self::Read { to, from, lane } => {
-                let lane = lane.map_or(exec.trailing_zeros() as usize % LANES, chosen);
-                vec![(Place::Scalar(to), Operand::Vector(from), lane)]
-            }
-            Self::Write { to, from, lane } => vec![(Place::Vector(to, chosen(lane)), from, 0)],
+            Self::Read { .. } | Self::Write { .. } => self.single_move(wave).into_iter().collect(),
             Self::Gather(ref it) => lanes(exec).map(|lane| take(it.to, lane, it.from, it.named(wave, lane))).collect(),
             Self::Scatter(ref it) => {
                 let giver = |lane| lanes(exec).filter(|&other| it.named(wave, other) == lane).last();
@@ -119,12 +127,9 @@ impl CrossLane {
 
     pub fn execute(&self, wave: &mut Wave) {
         let read = |(to, from, lane): Move| (to, wave.read(from, lane));
-        for (to, value) in self.moves(wave).into_iter().map(read).collect::<Vec<_>>() {
-            match to {
-                Place::Scalar(register) => wave.set_scalar(register, false, value),
-                Place::Vector(register, lane) => wave.set_vector(register, false, lane, value),
-                _ => {}
-            }
+        match self.single_move(wave).map(read) {
+            Some(single) => put(wave, single),
+            None => self.moves(wave).into_iter().map(read).collect::<Vec<_>>().into_iter().for_each(|it| put(wave, it)),
         }
     }
 
@@ -145,6 +150,14 @@ impl CrossLane {
 impl Permutation {
     fn named(&self, wave: &Wave, lane: usize) -> usize {
         wave.vectors[self.address][lane].wrapping_add(self.offset) as usize / 4 % LANES
+    }
+}
+
+fn put(wave: &mut Wave, (to, value): (Place, u64)) {
+    match to {
+        Place::Scalar(register) => wave.set_scalar(register, false, value),
+        Place::Vector(register, lane) => wave.set_vector(register, false, lane, value),
+        Place::Scc | Place::Scratch(..) => {}
     }
 }
 

@@ -80,6 +80,7 @@ impl Type {
     }
 
     /// A NaN keeps its payload, and signals if it did.
+    #[inline]
     pub fn widen(self, bits: u64) -> f64 {
         let value = match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
@@ -95,6 +96,7 @@ impl Type {
     }
 
     /// A NaN becomes quiet.
+    #[inline]
     pub fn narrow(self, value: f64, rounding: Rounding) -> u64 {
         let sign = || if value.is_sign_negative() { self.sign_bit() } else { 0 };
         if value.is_nan() {

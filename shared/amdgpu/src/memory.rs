@@ -51,6 +51,7 @@ impl Memory {
 }
 
 /// A part of LDS or of one lane's scratch.
+#[inline]
 pub fn within<'a>(bytes: &'a mut [u8], name: &str, offset: u32, size: usize) -> Result<&'a mut [u8], Error> {
     let length = bytes.len();
     let part = bytes.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
@@ -58,6 +59,10 @@ pub fn within<'a>(bytes: &'a mut [u8], name: &str, offset: u32, size: usize) -> 
 }
 
 /// Of at most 8 bytes.
+#[inline]
 pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+    match bytes.try_into() {
+        Ok(word) => u32::from_le_bytes(word).into(),
+        Err(_) => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
 }

@@ -41,6 +41,7 @@ impl Type {
         Some((operation, Self::named(end)?))
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 16,

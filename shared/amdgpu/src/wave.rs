@@ -80,6 +80,7 @@ impl Wave {
     }
 
     /// With the next register in its high half, for the reader to keep or drop.
+    #[inline]
     pub fn read(&self, operand: Operand, lane: usize) -> u64 {
         match operand {
             Operand::Scalar(first) => self.pair(first),
@@ -93,10 +94,29 @@ impl Wave {
         }
     }
 
-    pub fn column(&self, operand: Operand) -> Column {
-        let Operand::Vector(first) = operand else { return [self.read(operand, 0); LANES] };
+    pub fn read_all(&self, operand: Operand, column: &mut Column) {
+        let Operand::Vector(first) = operand else { return column.fill(self.read(operand, 0)) };
         let (low, high) = (&self.vectors[first % VECTORS], &self.vectors[(first + 1) % VECTORS]);
-        std::array::from_fn(|lane| u64::from(low[lane]) | u64::from(high[lane]) << 32)
+        (0..LANES).for_each(|lane| column[lane] = u64::from(low[lane]) | u64::from(high[lane]) << 32);
+    }
+
+    pub fn set_lanes(&mut self, register: usize, mask: u64, values: &[u32; LANES]) {
+        let register = &mut self.vectors[register % VECTORS];
+        match mask {
+            u64::MAX => *register = *values,
+            _ => lanes(mask).for_each(|lane| register[lane] = values[lane]),
+        }
+    }
+
+    /// In the lanes that run. Pairs are aligned, so one cannot overlap half of another.
+    pub fn copy(&mut self, from: Operand, to: usize, is_wide: bool) {
+        for word in 0..1 + usize::from(is_wide) {
+            let values = match from {
+                Operand::Vector(first) => self.vectors[(first + word) % VECTORS],
+                uniform => [(self.read(uniform, 0) >> (32 * word)) as u32; LANES],
+            };
+            self.set_lanes(to + word, self.exec(), &values);
+        }
     }
 
     pub fn set_vector(&mut self, first: usize, is_wide: bool, lane: usize, value: u64) {
@@ -112,6 +132,7 @@ impl Wave {
         if self.is_indexing && m0 >> (12 + slot) & 1 == 1 { register + m0 % 256 } else { register }
     }
 
+    #[inline]
     pub fn scratch(&mut self, lane: usize) -> &mut [u8] {
         let size = self.scratch.len() / LANES;
         &mut self.scratch[lane * size..][..size]

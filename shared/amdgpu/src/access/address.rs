@@ -17,6 +17,7 @@ pub enum Location {
 }
 
 impl Location {
+    #[inline]
     pub fn bytes<'a>(
         self,
         size: usize,
@@ -71,12 +72,9 @@ impl Address {
     }
 
     /// `offset` is the instruction's own.
+    #[inline(always)]
     pub fn locate(&self, wave: &Wave, lane: usize, offset: i64) -> Result<Location, Error> {
-        let [vector, scalar] = [self.vector, self.scalar].map(|part| match part {
-            Some((operand, true)) => wave.read(operand, lane),
-            Some((operand, false)) => field(wave.read(operand, lane), 0, 32),
-            None => 0,
-        });
+        let (vector, scalar) = (value_of(self.vector, wave, lane), value_of(self.scalar, wave, lane));
         let sum = vector.wrapping_add(scalar).wrapping_add_signed(offset);
         Ok(match self.space {
             Space::Flat if sum >> 32 == SHARED_APERTURE >> 32 => Location::Shared(sum as u32),
@@ -91,6 +89,11 @@ impl Address {
             }
         })
     }
+}
+
+#[inline(always)]
+fn value_of(part: Option<(Operand, bool)>, wave: &Wave, lane: usize) -> u64 {
+    part.map_or(0, |(operand, is_wide)| field(wave.read(operand, lane), 0, if is_wide { 64 } else { 32 }))
 }
 
 fn in_buffer([low, high]: [u64; 2], start: u64, index: Option<u32>, offset: u32) -> Result<Location, Error> {

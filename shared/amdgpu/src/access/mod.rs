@@ -161,5 +161,9 @@ impl Access {
 }
 
 fn put(bytes: Option<&mut [u8]>, value: u64) {
-    bytes.into_iter().flatten().zip(value.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+    match bytes {
+        Some(word @ [_, _, _, _]) => word.copy_from_slice(&value.to_le_bytes()[..4]),
+        Some(bytes) => bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]),
+        None => {}
+    }
 }

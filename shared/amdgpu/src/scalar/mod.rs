@@ -52,7 +52,8 @@ impl Scalar {
     pub fn execute(&self, wave: &mut Wave) {
         let Definition { result, form, condition, compute, .. } = self.definition;
         let (destination, sources) = self.operands(wave);
-        let [a, b] = [0, 1].map(|source| self.type_of(source).integer(wave.read(sources[source], 0)));
+        let read = |source: usize| self.type_of(source).integer(wave.read(sources[source], 0));
+        let (a, b) = (read(0), read(1));
         let value = compute(&Inputs { a, b, scc: wave.scc, of: self.type_of(0) });
         wave.scc = match condition {
             Condition::Kept | Condition::Read => wave.scc,

@@ -108,7 +108,10 @@ impl Vector {
             let divisor = statement.number("div")?.map(|divisor| 1.0 / divisor as f64);
             factor = statement.number("mul")?.map(|factor| factor as f64).or(divisor);
         }
+        let source = &parts[0].sources[0];
+        let is_unchanged = !source.negates && !source.drops_sign && !["sdwa", "dpp"].contains(&encoding);
         Ok(Self {
+            copied: (definition.is_copy && is_unchanged).then_some(source.operand),
             clamps: definition.takes_clamp && statement.flag("clamp"),
             dpp: (encoding == "dpp").then(|| Dpp::decode(statement).map(Box::new)).transpose()?,
             definition,

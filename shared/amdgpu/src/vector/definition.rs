@@ -1,6 +1,6 @@
 //! What a row of the vector tables says. Arithmetic is written once, on i128 or f64, for all widths.
 
-use crate::float::Mode;
+use crate::float::{Mode, Rounding};
 use crate::number::Type;
 
 /// One lane's sources.
@@ -53,7 +53,6 @@ pub enum MaskIn {
     Vcc,
 }
 
-#[derive(Clone)]
 pub struct Definition {
     pub result: Type,
     pub sources: Vec<Type>,
@@ -66,7 +65,8 @@ pub struct Definition {
     /// Whatever the mode says.
     pub always_flushes: bool,
     pub never_flushes_inputs: bool,
-    pub rounds_toward_zero: bool,
+    /// In place of the mode's.
+    pub rounding: Option<Rounding>,
     pub takes_clamp: bool,
     pub is_copy: bool,
     pub table: u8,
@@ -93,7 +93,7 @@ impl Definition {
             accumulates: false,
             always_flushes: false,
             never_flushes_inputs: false,
-            rounds_toward_zero: false,
+            rounding: None,
             takes_clamp: false,
             is_copy: false,
             table: 0,
@@ -114,6 +114,10 @@ impl Definition {
 
     pub fn flushing(self) -> Self {
         Self { always_flushes: true, ..self }
+    }
+
+    pub fn rounded(self, rounding: Rounding) -> Self {
+        Self { rounding: Some(rounding), ..self }
     }
 
     pub fn reading(self, mask_in: MaskIn) -> Self {

@@ -89,7 +89,7 @@ fn conversion(name: &str) -> Option<Definition> {
 
 fn by_whole_name(name: &str) -> Option<Definition> {
     let pair = |to, from, compute| real(to, &[from], compute).shaped(Shape::Pair);
-    let mixed = |to, half| real(to, &[F32, F32, F32], fused).shaped(Shape::Mixed(half));
+    let mixed = |to, half| real(to, &[F32, F32, F32], fused_as_f32).shaped(Shape::Mixed(half));
     Some(match name {
         "fma_mix_f32" => mixed(F32, 0),
         "fma_mixlo_f16" => mixed(F16, 0),
@@ -108,9 +108,9 @@ fn by_whole_name(name: &str) -> Option<Definition> {
         "cvt_norm_u16_f16" => real(U16, &[F16], normalized),
 
         "pack_b32_f16" => pair(F16, F16, |x| x.a),
-        "cvt_pk_f16_f32" => pair(F16, F32, |x| x.a),
-        "cvt_pk_bf16_f32" => pair(Bf16, F32, |x| x.a),
-        "cvt_pkrtz_f16_f32" => Definition { rounds_toward_zero: true, ..pair(F16, F32, |x| x.a) },
+        "cvt_pk_f16_f32" => pair(F16, F32, |x| x.a).rounded(Rounding::Nearest),
+        "cvt_pk_bf16_f32" => pair(Bf16, F32, |x| x.a).rounded(Rounding::Nearest),
+        "cvt_pkrtz_f16_f32" => pair(F16, F32, |x| x.a).rounded(Rounding::TowardZero),
         "cvt_pknorm_i16_f32" => pair(I16, F32, normalized),
         "cvt_pknorm_u16_f32" => pair(U16, F32, normalized),
         "cvt_pknorm_i16_f16" => pair(I16, F16, normalized),
@@ -157,6 +157,12 @@ fn quiet(value: f64) -> f64 {
 
 fn fused(x: &mut Lane<f64>) -> f64 {
     x.to.fused(x.a, x.b, x.c, x.rounding())
+}
+
+/// A result of f16 is then rounded a second time.
+fn fused_as_f32(x: &mut Lane<f64>) -> f64 {
+    let rounding = x.mode.rounding(F32);
+    F32.widen(F32.narrow(F32.fused(x.a, x.b, x.c, rounding), rounding))
 }
 
 fn unfused(x: &mut Lane<f64>) -> f64 {

@@ -17,6 +17,7 @@ fn of_type(operation: &str, t: Type) -> Option<Definition> {
     let binary = |compute| integer(t, &[t, t], compute);
     let ternary = |compute| integer(t, &[t, t, t], compute);
     let shift = |compute| integer(t, &[if t.is_wide() { U32 } else { t }, t], compute);
+    let of_sum = if t == I16 { Shape::Half } else { Shape::Plain };
     Some(match operation {
         "mov" | "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => Definition { is_copy: true, ..unary(|x| x.a) },
         "lshlrev" => shift(|x| x.b << x.place(x.a)),
@@ -26,9 +27,8 @@ fn of_type(operation: &str, t: Type) -> Option<Definition> {
         _ if t.is_wide() => return None,
         "cndmask" => binary(|x| if x.flag { x.b } else { x.a }).reading(MaskIn::LastOperand),
 
-        "add" | "sub" if t == I16 => of_type(operation, I32)?.narrowed(t).shaped(Shape::Half),
-        "add" => binary(|x| x.a + x.b).saturating(),
-        "sub" => binary(|x| x.a - x.b).saturating(),
+        "add" => binary(|x| x.a + x.b).saturating().shaped(of_sum),
+        "sub" => binary(|x| x.a - x.b).saturating().shaped(of_sum),
         "subrev" => binary(|x| x.b - x.a).saturating(),
         "add_co" => carrying(|x| x.carry(x.a + x.b)),
         "sub_co" => carrying(|x| x.carry(x.a - x.b)),
@@ -40,7 +40,7 @@ fn of_type(operation: &str, t: Type) -> Option<Definition> {
         "xad" => ternary(|x| (x.a ^ x.b) + x.c),
         "lshl_add" => ternary(|x| (x.a << x.place(x.b)) + x.c),
         "add_lshl" => ternary(|x| (x.a + x.b) << x.place(x.c)),
-        "mul_lo" => binary(|x| x.a * x.b),
+        "mul_lo" => Definition { takes_clamp: t == U16, ..binary(|x| x.a * x.b) },
         "mul_hi" => binary(|x| (x.a * x.b) >> 32),
         "mad" => ternary(multiply_add).saturating(),
         "mad_legacy" => ternary(multiply_add).saturating().shaped(Shape::Plain),
@@ -120,12 +120,6 @@ fn by_whole_name(name: &str) -> Option<Definition> {
         "ashr_pk_u8_i32" => integer(U16, &[I32, I32, U32], |x| shifted_bytes(x, 0)),
         _ => return None,
     })
-}
-
-impl Definition {
-    fn narrowed(self, to: Type) -> Self {
-        Self { result: to, sources: vec![to; self.sources.len()], ..self }
-    }
 }
 
 impl Lane<i128> {
