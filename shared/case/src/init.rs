@@ -25,6 +25,7 @@ impl Case {
         if !has(self, |line| matches!(line, Directive::Version)) {
             self.add(format!("version {}", crate::FORMAT_VERSION), &mut added)?;
         }
+        added.extend(self.implied.iter().cloned());
         if let Kernel::Script(test) = &self.kernel {
             return self.script_plan(test).map(|_| added);
         }

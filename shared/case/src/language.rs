@@ -78,6 +78,7 @@ fn by_start(text: &str) -> Option<Language> {
     match first.split_whitespace().next()? {
         "#!amber" => Some(Language::Amber),
         "#version" => Some(Language::Glsl),
+        "target" | "source_filename" | "define" | "declare" => Some(Language::Llvm),
         "OpCapability" => Some(Language::Spirv),
         _ => kerf_script::is_vkscript(text).then_some(Language::Vkscript),
     }

@@ -98,6 +98,8 @@ pub struct Case {
     text: String,
     kernel: Kernel,
     lines: Vec<Line>,
+    /// The text of those lines that the kernel's own convention has added.
+    implied: Vec<String>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -137,7 +139,7 @@ impl Case {
             return Err(CaseError::malformed(message));
         }
         let kernel = Kernel::Native(kerf_model::Exports::default());
-        Ok(Self { outline, text, kernel, lines, warnings: comments.warnings })
+        Ok(Self { outline, text, kernel, lines, implied: Vec::new(), warnings: comments.warnings })
     }
 
     fn read_kernel(&mut self, bytes: &[u8], options: &Options) -> Result<(), CaseError> {

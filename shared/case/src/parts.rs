@@ -94,7 +94,8 @@ impl Case {
                 }),
             }
         }
-        let is_data = |line: &String| !["version ", "entry ", "dispatch "].iter().any(|it| line.starts_with(it));
+        let is_data =
+            |line: &String| !["version ", "targets ", "entry ", "dispatch "].iter().any(|it| line.starts_with(it));
         parts.directives.extend(defaults.into_iter().filter(is_data));
         let again = parts.plan().ok().filter(|_| needs_files.is_empty());
         for buffer in &plan.job.buffers {

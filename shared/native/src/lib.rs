@@ -8,5 +8,5 @@ mod llvm;
 mod ptx;
 mod words;
 
-pub use llvm::read_llvm;
+pub use llvm::{read_llvm, uses_waves};
 pub use ptx::read_ptx;

@@ -46,6 +46,14 @@ pub fn read_llvm(source: &str) -> Exports {
     }
 }
 
+/// Whether what `ref` computes of it depends on the size of a wave.
+pub fn uses_waves(source: &str) -> bool {
+    const ACROSS: [&str; 7] =
+        ["readfirstlane", "readlane", "ballot", "ds.bpermute", "wave.reduce", "mbcnt", "wavefrontsize"];
+    let mut names = words::split(source, ";").into_iter().filter_map(|word| word.text.strip_prefix("@llvm.amdgcn."));
+    names.any(|name| ACROSS.iter().any(|start| name.starts_with(start)))
+}
+
 fn may_vary(word: &str) -> bool {
     const WORDS: [&str; 7] = ["half", "bfloat", "float", "double", "atomicrmw", "cmpxchg", "asm"];
     // Most of the target's intrinsics depend on the size of a wave.

@@ -1,6 +1,7 @@
 //! How a case applies to a kernel with parameters: the languages that go to a vendor's compiler as they are.
 
 mod bind;
+mod fuzzx;
 mod includes;
 mod read;
 mod roles;
@@ -63,7 +64,7 @@ impl Case {
             constants: Vec::new(),
             may_be_refused: false,
             may_vary: exports.may_vary,
-            uses_subgroups: false,
+            uses_subgroups: self.language() == Language::Llvm && kerf_native::uses_waves(&self.outline.job.source),
             warnings: [exports.warnings.clone(), bound.warnings].concat(),
         })
     }

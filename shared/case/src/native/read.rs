@@ -23,7 +23,10 @@ impl Case {
             (Language::Ptx, _) => kerf_native::read_ptx(&self.outline.job.source),
             _ => kerf_native::read_llvm(&self.outline.job.source),
         };
-        self.kernel = Kernel::Native(exports);
+        self.kernel = Kernel::Native(exports.clone());
+        if self.language() == Language::Llvm {
+            self.follow_fuzzx(&exports, options.files)?;
+        }
         self.assume_unread_kernels();
         limits::SOURCE_BYTES.check(self.outline.job.source.len() as u64).map_err(CaseError::malformed)
     }
