@@ -1,5 +1,6 @@
 //! `kerf.toml`
 
+use crate::backends;
 use anyhow::{Context, Result, ensure};
 use kerf_model::TargetKind;
 use serde::Deserialize;
@@ -15,6 +16,8 @@ pub struct Config {
     _version: u32,
     #[serde(default, rename = "toolchain")]
     pub toolchains: Vec<Toolchain>,
+    #[serde(default, rename = "target")]
+    pub targets: Vec<Target>,
     #[serde(default)]
     pub link: Link,
 }
@@ -40,6 +43,44 @@ pub struct Toolchain {
     pub driver: Option<PathBuf>,
     #[serde(default)]
     pub environment: BTreeMap<String, String>,
+}
+
+/// A simulator that stands in for a vendor's driver. It is the target `KIND:NAME`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    pub name: String,
+    pub kind: TargetKind,
+    /// A library with the functions of CUDA's driver API or HIP's module API.
+    pub driver: PathBuf,
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
+    /// What to compile for, in place of what the library says.
+    pub arch: Option<String>,
+    /// As for `toolchain=`.
+    pub toolchain: Option<String>,
+    /// Whether it gets a cubin in place of PTX.
+    #[serde(default)]
+    pub cubin: bool,
+    /// What else it must be able to read when it is confined.
+    #[serde(default)]
+    pub reads: Vec<PathBuf>,
+}
+
+impl Target {
+    fn check(&self, earlier: &[Self]) -> Result<()> {
+        let Self { name, kind, .. } = self;
+        ensure!(matches!(kind, TargetKind::Cuda | TargetKind::Hip), "its kind must be cuda or hip");
+        ensure!(!self.cubin || *kind == TargetKind::Cuda, "`cubin` is for cuda");
+        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        ensure!(is_plain, "its name must start with a letter, and have only letters, digits and `-_.`");
+        let is_architecture = backends::find(*kind).is_some_and(|it| it.is_architecture(&name.to_lowercase()));
+        ensure!(!is_architecture, "its name would be taken for an architecture");
+        let is_taken = earlier.iter().any(|rival| rival.kind == *kind && rival.name.eq_ignore_ascii_case(name));
+        ensure!(!is_taken, "there are two of that name");
+        Ok(())
+    }
 }
 
 impl Config {
@@ -84,6 +125,12 @@ impl Config {
             resolve(&mut toolchain.path);
             toolchain.driver.iter_mut().for_each(resolve);
         }
+        for (index, target) in config.targets.iter().enumerate() {
+            target.check(&config.targets[..index]).with_context(|| format!("target `{}`", target.name))?;
+        }
+        for Target { driver, reads, .. } in &mut config.targets {
+            reads.iter_mut().chain([driver]).for_each(resolve);
+        }
         Ok(config)
     }
 }
@@ -110,13 +157,18 @@ mod tests {
     #[test]
     fn a_bad_file_names_its_cause() {
         let entry = "[[toolchain]]\nname = 'a'\nkind = 'cuda'\npath = '.'\n";
+        let target = "[[target]]\nname = 'sim'\nkind = 'cuda'\ndriver = 'libsim.so'\n";
         for (text, cause) in [
             ("version = 2\nnovelty = 1".into(), "format version 2"),
             (format!("{entry}defualt = true"), "line 5"),
             (entry.replace("cuda", "cdua"), "unknown variant `cdua`"),
             (entry.repeat(2), "two cuda toolchains are named `a`"),
+            (target.repeat(2), "target `sim`: there are two"),
+            (target.replace("'sim'", "'sm_80'"), "taken for an architecture"),
+            (target.replace("'sim'", "'a,b'"), "only letters"),
+            (target.replace("cuda", "vulkan"), "cuda or hip"),
         ] {
-            let message = Config::parse(&text, Path::new("")).unwrap_err().to_string();
+            let message = format!("{:#}", Config::parse(&text, Path::new("")).unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
     }

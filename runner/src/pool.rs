@@ -2,7 +2,7 @@
 
 use crate::backends::{Class, View};
 use crate::catalog::{Catalog, Found, Unresolved};
-use crate::trust::{ONLY_REF, Trust};
+use crate::trust::Trust;
 use crate::worker::{JobOrder, Order, Work, Worker};
 use kerf_model::{Answer, Job, Listing, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
 use std::borrow::Cow;
@@ -84,8 +84,8 @@ impl Pool {
                 true,
             ))
         };
-        if !self.trust.allows(target) {
-            return not_run(Status::Unavailable, ONLY_REF.into());
+        if let Some(why) = self.trust.objection(target, job.language) {
+            return not_run(Status::Unavailable, why.into());
         }
         if !target.kind.reads(job.language) {
             return not_run(
@@ -93,15 +93,15 @@ impl Pool {
                 format!("{} does not read {}", target.kind.name(), job.language.name()),
             );
         }
-        let found @ Found { driver, device } = match self.catalog.resolve(target).await {
-            Ok(found) => found,
+        let (found @ Found { driver, device }, launcher) = match self.catalog.place(target, job.language).await {
+            Ok(place) => place,
             Err(Unresolved::Unavailable(advice)) => return not_run(Status::Unavailable, advice),
             Err(Unresolved::Ambiguous(message)) => return Err(message),
         };
         let purpose = Purpose { lists: view.is_some_and(|view| view.is_listing), ..Purpose::of(found, target) };
         let warm = self.take_idle(&purpose).filter(|_| !fresh);
         let fresh = warm.is_none();
-        let mut worker = match warm.map_or_else(|| self.catalog.launcher.start(driver), Ok) {
+        let mut worker = match warm.map_or_else(|| launcher.start(driver), Ok) {
             Ok(worker) => worker,
             Err(error) => return not_run(Status::Unavailable, format!("cannot start a worker: {error}")),
         };

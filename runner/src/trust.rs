@@ -4,10 +4,12 @@ use crate::commands::emit::ask_naga;
 use crate::flags;
 use crate::worker::{Launcher, Order, Sandbox, Work};
 use kerf_case::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest};
-use kerf_model::{TargetKind, TargetSpec};
+use kerf_model::{Language, TargetKind, TargetSpec};
 use kerf_translate::{EmitError, NAGA};
 
 pub const ONLY_REF: &str = "a link is someone else's program, so only `ref` runs it; read the case, and add `--trust`";
+pub const NOT_EVEN_REF: &str =
+    "a link is someone else's program, and even `ref` runs LLVM IR as native code; read the case, and add `--trust`";
 
 /// For each confined worker, as under `kerf serve`.
 pub const USUAL_MEMORY_GIB: u64 = 8;
@@ -22,8 +24,10 @@ pub enum Trust {
 }
 
 impl Trust {
-    pub fn allows(self, target: &TargetSpec) -> bool {
-        self != Self::Withheld || target.kind == TargetKind::Ref
+    /// Why the target must not run a kernel in that language.
+    pub fn objection(self, target: &TargetSpec, language: Language) -> Option<&'static str> {
+        let why = if language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
+        (self == Self::Withheld && (target.kind != TargetKind::Ref || language == Language::Llvm)).then_some(why)
     }
 
     /// For a target that the case names. One from the command line is the user's own.

@@ -8,7 +8,7 @@ use crate::messages::{AssemblyOrder, Order, ReductionOrder, RunnerAddress, Sourc
 use crate::web_worker::WebWorker;
 use futures::future::{AbortHandle, abortable};
 use kerf_case::{NoFiles, Plan};
-use kerf_model::{Answer, Job, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
+use kerf_model::{Answer, Job, Language, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
 use kerf_translate::NAGA;
 use kerf_verdict::{Bench, Examination, Selection};
 use std::borrow::Cow;
@@ -129,7 +129,8 @@ impl Coordinator {
         };
         let result = match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
             Ok(plan) => {
-                let examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
+                let mut examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
+                kerf_verdict::add_lineages(&plan, &mut examination, self).await;
                 Ok(keep(plan, examination))
             }
             Err(error) => {
@@ -169,7 +170,8 @@ impl Coordinator {
 
 impl Bench for Coordinator {
     async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
-        if is_in_page(target) {
+        // For LLVM IR, `ref` is native code.
+        if is_in_page(target) && job.language != Language::Llvm {
             let (worker, order) = match target.kind {
                 TargetKind::Ref => (&self.reference, Order::RunReference(target.clone(), Cow::Borrowed(job))),
                 TargetKind::Webgpu => (&self.webgpu, Order::RunWebgpu(Cow::Borrowed(job))),

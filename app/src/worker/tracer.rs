@@ -15,8 +15,8 @@ pub fn trace(TraceOrder { source, element, subgroup_size }: TraceOrder) -> Resul
     let Element { buffer, offset } = element;
     let plan = source.read(&glsl::InThisWorker).and_then(|case| case.plan(&NoFiles));
     let plan = plan.map_err(|error| error.diagnostic.with_line(&source.text))?;
-    if !plan.job.language.has_reference() {
-        return Err("`ref` does not run this language, so it cannot tell which lines computed a value.".into());
+    if !plan.job.language.is_interpreted() {
+        return Err("`ref` does not interpret this language, so it cannot tell which lines computed a value.".into());
     }
     let output = plan.outputs.iter().find(|output| plan.job.buffers[output.buffer].name == buffer);
     let output = output.filter(|output| offset < plan.job.buffers[output.buffer].bytes.len() as u64);

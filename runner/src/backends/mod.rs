@@ -2,6 +2,7 @@
 
 mod cuda;
 mod hip;
+pub mod lli;
 mod ocloc;
 mod opencl;
 mod reference;
@@ -106,7 +107,7 @@ pub struct Driver {
     pub environment: Vec<(String, OsString)>,
     /// The folder that the toolchain is installed in.
     pub root: Option<PathBuf>,
-    /// A library that takes the place of the vendor's GPU driver.
+    /// A library that takes the place of the vendor's GPU driver; for `ref`, the program `lli`.
     pub library: Option<PathBuf>,
     /// What else a confined worker must be able to read.
     pub needs: Vec<PathBuf>,
@@ -142,6 +143,8 @@ pub enum Class {
     Gpu,
     #[default]
     Cpu,
+    /// A target of `kerf.toml`.
+    Simulator,
     /// No device: the toolchain by itself.
     Compiler,
 }

@@ -1,5 +1,6 @@
 //! `ref`, in a worker like any other target, so that one watchdog serves for all.
 
+use super::lli::Lli;
 use super::{Backend, Device, Driver, Session, Task};
 use kerf_model::{Outcome, Stage, TargetKind};
 use kerf_protocol::worker::Progress;
@@ -19,8 +20,8 @@ impl Backend for Reference {
         &[]
     }
 
-    fn open(&self, _: &Driver) -> Box<dyn Session> {
-        Box::new(Self)
+    fn open(&self, driver: &Driver) -> Box<dyn Session> {
+        Lli::of(driver).map_or(Box::new(Self), |lli| Box::new(lli))
     }
 }
 

@@ -27,6 +27,22 @@ pub fn roots() -> Vec<PathBuf> {
     roots
 }
 
+/// The one that `variable` names, else the newest that is installed, since it reads the IR of older ones too.
+pub fn llvm_program(name: &str, variable: &str) -> Result<PathBuf, String> {
+    let advice = format!("LLVM IR needs {name}: `cargo xtask toolchain clang`, or name it in {variable}");
+    if let Some(named) = std::env::var_os(variable).filter(|name| !name.is_empty()) {
+        let found = which::which(&named).ok().and_then(|path| std::path::absolute(path).ok());
+        return found.ok_or_else(|| format!("there is no program {}; {advice}", named.display()));
+    }
+    let versioned = all(Path::new("/usr/lib"), &[&format!("llvm-*/bin/{name}")]).into_iter();
+    let places = ["llvm/bin", "lib/llvm/bin", "bin"].map(|folder| format!("{folder}/{name}"));
+    versioned
+        .max_by_key(|path| version_numbers(&path.to_string_lossy()))
+        .or_else(|| which::which(name).ok())
+        .or_else(|| roots().iter().find_map(|root| first(root, &places.each_ref().map(String::as_str))))
+        .ok_or(advice)
+}
+
 /// The numbers in a version, for ordering and matching.
 pub fn version_numbers(version: &str) -> Vec<u64> {
     version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()

@@ -1,14 +1,17 @@
 //! The devices and compilers of this machine.
 
 mod names;
+mod simulators;
 
-use crate::backends::{self, Backend, Class, Device, Driver, search};
+use crate::backends::{self, Backend, Class, Device, Driver, lli, search};
 use crate::config::Config;
-use crate::worker::{Launcher, Order, Work};
+use crate::trust::USUAL_MEMORY_GIB;
+use crate::worker::{Launcher, Order, Sandbox, Work};
 use anyhow::{Result, ensure};
 use futures::future::join_all;
 use kerf_model::{Language, Route, TargetInfo, TargetKind, TargetSpec};
 use names::Names;
+use simulators::Simulator;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use tokio::sync::OnceCell;
@@ -30,15 +33,17 @@ pub enum Unresolved {
 
 /// Asks each kind's drivers once, when that kind is first needed.
 pub struct Catalog {
-    pub launcher: Launcher,
+    launcher: Launcher,
+    simulators: Vec<Simulator>,
+    lli: OnceCell<Result<(Found, Launcher), String>>,
     configured: Vec<(TargetKind, Driver)>,
     kinds: HashMap<TargetKind, OnceCell<Vec<Found>>>,
 }
 
 impl Catalog {
     pub fn load(launcher: Launcher) -> Result<Self> {
-        let mut configured = Vec::new();
-        for toolchain in Config::load()?.toolchains {
+        let (config, mut configured) = (Config::load()?, Vec::new());
+        for toolchain in config.toolchains {
             let drivers =
                 backends::find(toolchain.kind).map(|backend| backend.drivers_in(&toolchain.path)).unwrap_or_default();
             let (name, kind) = (&toolchain.name, toolchain.kind.name());
@@ -62,6 +67,8 @@ impl Catalog {
         }
         Ok(Self {
             launcher,
+            simulators: config.targets.into_iter().map(Simulator::new).collect(),
+            lli: OnceCell::new(),
             configured,
             kinds: backends::ALL.iter().map(|backend| (backend.kind(), OnceCell::new())).collect(),
         })
@@ -79,10 +86,67 @@ impl Catalog {
             (None, _) => Err(ONLY_IN_PAGE.into()),
             (Some(backend), None) => Ok(backend),
         };
-        self.names(backend.map_err(Unresolved::Unavailable)?).await.resolve(target)
+        let names = self.names(backend.map_err(Unresolved::Unavailable)?).await;
+        match self.simulators.iter().find(|simulator| simulator.answers_to(target)) {
+            Some(simulator) => simulator.resolve(target, names, &self.launcher).await,
+            None => names.resolve(target),
+        }
     }
 
-    /// Every target that is here, then those that are not.
+    /// What runs a job of that language on the target, and what starts its workers.
+    pub async fn place(&self, target: &TargetSpec, language: Language) -> Result<(&Found, &Launcher), Unresolved> {
+        if target.kind != TargetKind::Ref || language.is_interpreted() || target.runner.is_some() {
+            return Ok((self.resolve(target).await?, &self.launcher));
+        }
+        let confine = async || {
+            let found = Found { driver: lli::driver()?, device: Device::default() };
+            let sandbox = match &self.launcher.sandbox {
+                Some(sandbox) => sandbox.clone(),
+                None => Sandbox::find(USUAL_MEMORY_GIB << 30).await.map_err(|why| {
+                    format!("ref runs LLVM IR as native code, and only where it can confine that, but {why}")
+                })?,
+            };
+            Ok((found, Launcher { sandbox: Some(sandbox) }))
+        };
+        let place = self.lli.get_or_init(confine).await.as_ref();
+        place.map(|(found, launcher)| (found, launcher)).map_err(|why| Unresolved::Unavailable(why.clone()))
+    }
+
+    /// [`Self::list`] with the emulators and simulators, for people to choose from.
+    pub async fn list_all(&self) -> Vec<TargetInfo> {
+        let mut all = self.list().await;
+        let has_emulator = |it: &&TargetInfo| {
+            it.compile_only
+                && it.id.options.toolchain.is_none()
+                && matches!(it.id.kind, TargetKind::Cuda | TargetKind::Hip)
+        };
+        let emulated = |compiler: &TargetInfo| {
+            let (mut id, tools) = (compiler.id.clone(), compiler.detail.split(',').next().unwrap_or_default());
+            id.options.emulated = true;
+            let code = if id.kind == TargetKind::Cuda { "its PTX" } else { "its code for gfx90a, gfx942 or gfx950" };
+            TargetInfo::new(id, Ok(format!("{tools}, {code} emulated on the CPU")))
+        };
+        let mut more: Vec<TargetInfo> = all.iter().filter(has_emulator).map(emulated).collect();
+        for id in self.simulators.iter().map(Simulator::id) {
+            let detail = match self.resolve(&id).await {
+                Ok(Found { device, .. }) if device.tools.is_empty() => Ok(device.name.clone()),
+                Ok(Found { device, .. }) => Ok(format!("{}, {}", device.tools, device.name)),
+                Err(Unresolved::Unavailable(why) | Unresolved::Ambiguous(why)) => Err(why),
+            };
+            more.push(TargetInfo::new(id, detail));
+        }
+        all.extend(more.into_iter().map(|target| TargetInfo { only_if_named: true, ..target }));
+        all.sort_by_key(|target| !target.available);
+        if let Some(reference) = all.iter_mut().find(|target| target.id.kind == TargetKind::Ref) {
+            reference.detail += &match self.place(&reference.id, Language::Llvm).await {
+                Err(Unresolved::Unavailable(why)) => format!(" ({why})"),
+                _ => ", and lli for LLVM IR".into(),
+            };
+        }
+        all
+    }
+
+    /// The devices and compilers that are here, then those that are not.
     pub async fn list(&self) -> Vec<TargetInfo> {
         let (mut here, mut absent) = (Vec::new(), Vec::new());
         for names in join_all(backends::ALL.map(|backend| self.names(backend))).await {

@@ -88,7 +88,9 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
             Ok(EXIT_CANNOT)
         }
         Ok(Work::Outcome(outcome)) => Ok(report_failure(&file, *outcome)),
-        Ok(Work::Devices(_) | Work::Imported { .. } | Work::Listed(_) | Work::Translated(_)) => {
+        Ok(
+            Work::Devices(_) | Work::Architecture(_) | Work::Imported { .. } | Work::Listed(_) | Work::Translated(_),
+        ) => {
             unreachable!("that answers another order")
         }
         Err(error) => {

@@ -4,7 +4,7 @@ use crate::case_file::{CaseFile, CaseOptions};
 use crate::catalog::Unresolved;
 use crate::output::{diagnostic, json, save, terminal};
 use crate::pool::{Pool, Purpose};
-use crate::trust::{ONLY_REF, Trust};
+use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
 use kerf_case::Plan;
@@ -98,7 +98,11 @@ pub async fn examine(
     pool: &Pool,
 ) -> Result<Examination, Diagnostic> {
     let mut examination = match file.read(options).and_then(|case| case.plan(file)) {
-        Ok(plan) => kerf_verdict::examine(&plan, &select(targets, &plan, pool).await?, pool).await,
+        Ok(plan) => {
+            let mut examination = kerf_verdict::examine(&plan, &select(targets, &plan, pool).await?, pool).await;
+            kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
+            examination
+        }
         Err(error) => {
             let Some(remainder) = &error.remainder else { return Err(error.diagnostic) };
             let selection = select(targets, remainder, pool).await?;
@@ -106,7 +110,8 @@ pub async fn examine(
         }
     };
     let report = &mut examination.report;
-    let turned_away = report.targets.iter().find(|target| target.message.as_deref() == Some(ONLY_REF));
+    let turned_away =
+        report.targets.iter().find(|target| matches!(target.message.as_deref(), Some(ONLY_REF | NOT_EVEN_REF)));
     match turned_away {
         Some(target) if report.verdict == Verdict::Inconclusive => {
             report.reason = format!("{} was not run, since the link is not trusted", target.id);

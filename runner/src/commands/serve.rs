@@ -47,7 +47,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         .map(|why| format!("this runner takes only WGSL, since it cannot confine its workers: {why}"));
     native_refusal.iter().for_each(|refusal| anstream::eprintln!("warning: {refusal}"));
     let catalog = Arc::new(Catalog::load(Launcher { sandbox: sandbox.ok() })?);
-    let targets = catalog.list().await;
+    let targets = catalog.list_all().await;
     let here: Vec<String> =
         targets.iter().filter(|target| target.available).map(|target| target.id.to_string()).collect();
     let server = Server {

@@ -13,7 +13,7 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let targets = Catalog::load(Launcher::default())?.list().await;
+    let targets = Catalog::load(Launcher::default())?.list_all().await;
     let mut stdout = anstream::stdout();
     if arguments.json {
         json::write_targets(&mut stdout, &targets)

@@ -3,7 +3,7 @@
 use crate::case_file::CaseFile;
 use kerf_link::Reported;
 use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
-use kerf_verdict::{Examination, Repeats, Report, Row, Standing, TargetReport, Verdict};
+use kerf_verdict::{Examination, Lineage, Repeats, Report, Row, Standing, TargetReport, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -37,6 +37,7 @@ struct Target<'a> {
     id: &'a TargetSpec,
     status: Status,
     standing: Standing,
+    emulated: bool,
     route: &'a str,
     stage: Option<Stage>,
     message: Option<&'a str>,
@@ -44,6 +45,7 @@ struct Target<'a> {
     compiler: Option<&'a Compiler>,
     resources: &'a [Resources],
     overruns: &'a [String],
+    lineage: Option<&'a Lineage>,
     buffers: BTreeMap<&'a str, Buffer<'a>>,
 }
 
@@ -89,6 +91,7 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
         id: &target.id,
         status: target.status,
         standing: target.standing,
+        emulated: target.is_emulated(),
         route: &target.route,
         stage: target.stage,
         message: target.message.as_deref(),
@@ -96,6 +99,7 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
         compiler: target.compiler.as_ref(),
         resources: &target.resources,
         overruns: &target.overruns,
+        lineage: target.lineage.as_ref(),
         buffers: trial
             .outcome
             .buffers
@@ -148,7 +152,13 @@ fn differences(report: &Report) -> Vec<Difference<'_>> {
 }
 
 fn reported(Reported { report, system, kerf_version }: &Reported) -> serde_json::Value {
-    let target = |TargetReport { id, status, standing, route, stage, message, log, .. }: &TargetReport| json!({"id": id, "status": status, "standing": standing, "route": route, "stage": stage, "message": message, "log": log});
+    let target =
+        |target @ TargetReport { id, status, standing, route, stage, message, log, lineage, .. }: &TargetReport| {
+            json!({
+                "id": id, "status": status, "standing": standing, "emulated": target.is_emulated(), "route": route,
+                "stage": stage, "message": message, "log": log, "lineage": lineage,
+            })
+        };
     json!({
         "kerf_version": kerf_version, "system": system,
         "verdict": report.verdict, "suspect": report.suspect, "reason": report.reason, "repeats": report.repeats,

@@ -52,6 +52,7 @@ pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> R
         writeln!(out)?;
         write_differences(out, buffer)?;
     }
+    report.targets.iter().try_for_each(|target| write_lineage(out, target))?;
     if !report.notes.is_empty() || !report.diagnostics.is_empty() {
         writeln!(out)?;
     }
@@ -67,17 +68,15 @@ pub fn write_report(out: &mut impl Write, file: &CaseFile, report: &Report) -> R
 }
 
 fn target_row(target: &TargetReport) -> Vec<(Style, String)> {
-    let status = target.status.name();
-    let state = match target.standing {
-        Standing::Right => (GOOD, status.into()),
-        Standing::Wrong => (BAD, format!("{status}, wrong")),
-        Standing::Disputed => (UNSURE, format!("{status}, differs")),
-        Standing::Failed => (BAD, status.into()),
-        Standing::Unjudged => (if target.status == Status::Ran { PLAIN } else { UNSURE }, status.into()),
+    let style = match target.standing {
+        Standing::Right => GOOD,
+        Standing::Wrong | Standing::Failed => BAD,
+        Standing::Unjudged if target.status == Status::Ran => PLAIN,
+        Standing::Disputed | Standing::Unjudged => UNSURE,
     };
     vec![
         (PLAIN, target.id.to_string()),
-        state,
+        (style, target.state()),
         (DIM, if target.route.contains('>') { target.route.clone() } else { String::new() }),
         (DIM, target.resources.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")),
     ]
@@ -101,6 +100,12 @@ fn write_trouble(out: &mut impl Write, target: &TargetReport) -> Result<()> {
         0 => Ok(()),
         more => writeln!(out, "    {DIM}| and {more} more lines, which --json and --save have{DIM:#}"),
     }
+}
+
+fn write_lineage(out: &mut impl Write, target: &TargetReport) -> Result<()> {
+    let Some(lineage) = &target.lineage else { return Ok(()) };
+    writeln!(out, "\n  {BOLD}{}{BOLD:#} computed {} so:", inert(&target.id.to_string()), inert(&lineage.path))?;
+    lineage.lines().iter().try_for_each(|line| writeln!(out, "    {}", inert(line)))
 }
 
 fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> {
@@ -133,6 +138,7 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
 pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {
     let row = |target: &TargetInfo| {
         let state = match (target.available, target.compile_only) {
+            (true, false) if target.id.options.emulated => (GOOD, "emulated".into()),
             (true, false) => (GOOD, "available".into()),
             (true, true) => (GOOD, "compile only".into()),
             (false, _) => (DIM, "unavailable".into()),

@@ -2,6 +2,7 @@
 
 use super::launcher::SCRATCH_PREFIX;
 use super::{JobOrder, Order, Work};
+use crate::backends::vendor::simulator;
 use crate::backends::{self, Driver, Session, Task, View, through_naga, translation};
 use anyhow::Result;
 use kerf_model::{Diagnostic, Language, Route, Stage, TargetKind};
@@ -69,6 +70,9 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
         let result = match order {
             Order::Devices { kind, driver } => {
                 Work::Devices(session.get_or_insert_with(|| open(kind, &driver)).devices())
+            }
+            Order::Simulator { kind, driver } => {
+                Work::Architecture(simulator::probe(kind, &driver).map_err(|failure| failure.message))
             }
             Order::Job(order) => {
                 let JobOrder { target, driver, device, job, view } = *order;

@@ -25,6 +25,11 @@ pub enum Order<'a> {
         kind: TargetKind,
         driver: Driver,
     },
+    /// Asks the driver's library for [`Work::Architecture`].
+    Simulator {
+        kind: TargetKind,
+        driver: Driver,
+    },
     Job(Box<JobOrder<'a>>),
     Emit(Emission),
     CompileGlsl {
@@ -52,6 +57,7 @@ pub struct JobOrder<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Work {
     Devices(Vec<Device>),
+    Architecture(Result<Option<String>, String>),
     /// Also the answer to any order on which the worker failed, died or hung.
     Outcome(Box<Outcome>),
     Emitted(#[serde(with = "serde_bytes")] Vec<u8>),

@@ -22,6 +22,7 @@ fn golden() -> Shared {
         compiler: None,
         resources: Vec::new(),
         overruns: Vec::new(),
+        lineage: None,
     };
     let failed = TargetReport {
         id: "cuda:sm_80,O0".parse().unwrap(),
@@ -39,6 +40,7 @@ fn golden() -> Shared {
             shared_bytes: None,
         }],
         overruns: vec!["4 bytes after `out`".into()],
+        lineage: None,
     };
     let cell =
         |value: &str, hex: &str, mark| Cell { value: value.into(), hex: hex.into(), mark, allowed: None, open: None };

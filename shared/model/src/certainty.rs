@@ -21,7 +21,7 @@ impl Doubt {
     pub fn source(self) -> &'static str {
         match self {
             Self::Rounding => "a branch, an index or a bit pattern that float rounding can turn either way",
-            Self::Accuracy => "a float function outside the range in which its accuracy is defined",
+            Self::Accuracy => "a float function outside the range in which its accuracy is defined, or fast math",
             Self::NotFinite => "an overflow, an infinity or a NaN, which the language does not define",
             Self::Unspecified => "a value that the language leaves to the target",
             Self::Subgroup => "which invocations take part in a subgroup operation",

@@ -48,6 +48,11 @@ impl Language {
     pub fn has_reference(self) -> bool {
         TargetKind::Ref.reads(self)
     }
+
+    /// Whether `ref` is kerf's own interpreter. For LLVM IR it is native code, which needs trust and a runner.
+    pub fn is_interpreted(self) -> bool {
+        self.has_reference() && self != Self::Llvm
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,8 +22,8 @@ pub use interface::{Entry, Interface, Override, Resource, Slot, Space};
 pub use job::{Argument, Binding, Buffer, Constant, Job, Language, Launch, Module, Pass, Pipeline, Question, Transfer};
 pub use listing::{LineIndex, Listing};
 pub use outcome::{
-    AMDGPU_EMULATOR, Answer, C_WRITER, Cause, Compiler, Contents, Executed, Outcome, PTX_EMULATOR, Resources, Route,
-    Stage, Status, Step,
+    AMDGPU_EMULATOR, Answer, C_WRITER, Cause, Compiler, Contents, Executed, LLI, Outcome, PTX_EMULATOR, Resources,
+    Route, Stage, Status, Step,
 };
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};

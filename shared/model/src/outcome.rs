@@ -90,6 +90,9 @@ pub const C_WRITER: &str = "kerf's C writer";
 pub const PTX_EMULATOR: &str = "kerf's PTX emulator (ref's machine)";
 pub const AMDGPU_EMULATOR: &str = "kerf's AMDGPU emulator";
 
+/// How the step starts that is `ref` for LLVM IR. Its version follows.
+pub const LLI: &str = "lli";
+
 /// What one kernel takes on a device, as far as its compiler tells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Resources {

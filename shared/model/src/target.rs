@@ -43,7 +43,8 @@ impl TargetKind {
         match language {
             Language::Wgsl | Language::VulkanSpirv | Language::Glsl | Language::Amber | Language::Vkscript => true,
             Language::Cuda | Language::Ptx => self == Self::Cuda,
-            Language::Hip | Language::Llvm => self == Self::Hip,
+            Language::Hip => self == Self::Hip,
+            Language::Llvm => matches!(self, Self::Ref | Self::Hip),
             Language::Opencl => matches!(self, Self::Opencl | Self::Ocloc),
             Language::Spirv => matches!(self, Self::Ref | Self::Opencl | Self::Ocloc),
         }
@@ -242,6 +243,9 @@ pub struct TargetInfo {
     /// A compiler, listed with one of the architectures that it builds for.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub compile_only: bool,
+    /// An emulator or a simulator, which no run takes by default.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_if_named: bool,
 }
 
 impl TargetInfo {
@@ -252,6 +256,7 @@ impl TargetInfo {
             detail: detail.unwrap_or_else(|advice| advice),
             features: Vec::new(),
             compile_only: false,
+            only_if_named: false,
         }
     }
 }
@@ -269,9 +274,13 @@ pub fn default_targets(listed: &[TargetInfo], language: Language) -> Vec<TargetS
     let takes = |kind: TargetKind| {
         kind.reads(language) && (!only_direct || matches!(kind, TargetKind::Ref | TargetKind::Vulkan))
     };
-    let fitting = listed.iter().filter(|target| takes(target.id.kind) && target.id.options.toolchain.is_none());
-    let best = fitting.clone().map(rank).min();
-    fitting.filter(|target| Some(rank(target)) == best).map(|target| target.id.clone()).collect()
+    let is_usual = |target: &&TargetInfo| target.id.options.toolchain.is_none() && !target.only_if_named;
+    let fitting = listed.iter().filter(is_usual).filter(|target| takes(target.id.kind));
+    // Beside one vendor's own assembly, `ref` is no device that makes its compiler needless.
+    let is_beside =
+        |target: &TargetInfo| target.id.kind == TargetKind::Ref && matches!(language, Language::Ptx | Language::Llvm);
+    let best = fitting.clone().filter(|target| !is_beside(target)).map(rank).min();
+    fitting.filter(|target| is_beside(target) || Some(rank(target)) == best).map(|target| target.id.clone()).collect()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use crate::guard::Guard;
 use crate::signature::{Culprit, Failure, Signature, differences};
 use crate::{Host, count_tokens};
 use kerf_case::{Parts, Plan};
-use kerf_model::{Status, TargetSpec};
+use kerf_model::{Outcome, Status, TargetSpec};
 use kerf_reference::trace::{Audit, Operations};
 use kerf_reference::{Settings, run_with};
 use kerf_verdict::{Difference, Trial};
@@ -47,15 +47,21 @@ impl Candidate {
         let (reference, steps, has_novelty, differences) = Default::default();
         let mut candidate = Self { parts, plan, is_valid, reference, steps, has_novelty, differences };
         let job = &candidate.plan.job;
-        let audit = (is_valid && job.language.has_reference()).then(|| Audit::new(job, settings, known).ok()).flatten();
+        let audit =
+            (is_valid && job.language.is_interpreted()).then(|| Audit::new(job, settings, known).ok()).flatten();
         let Some(Audit { outcome, steps, operations, has_novelty }) = audit else {
             return Some((candidate, Operations::default()));
         };
-        if outcome.status == Status::Ran && outcome.undefined.is_empty() {
-            candidate.reference = Some(Trial { target: reference_target(), named: true, outcome });
+        candidate.take_reference(outcome);
+        if candidate.reference.is_some() {
             (candidate.steps, candidate.has_novelty) = (steps, has_novelty);
         }
         Some((candidate, operations))
+    }
+
+    pub fn take_reference(&mut self, outcome: Outcome) {
+        let is_sound = outcome.status == Status::Ran && outcome.undefined.is_empty();
+        self.reference = is_sound.then(|| Trial { target: reference_target(), named: true, outcome });
     }
 
     pub fn size(&self) -> Size {
@@ -103,6 +109,7 @@ impl Candidate {
         let sizes = &trial.outcome.subgroup_sizes;
         if !(self.plan.uses_subgroups
             && judge.is_reference()
+            && self.plan.job.language.is_interpreted()
             && *sizes != judge.outcome.subgroup_sizes
             && !sizes.is_empty())
         {
@@ -136,7 +143,8 @@ impl Candidate {
         judge: Option<&Trial>,
         fresh: bool,
     ) -> Option<(Trial, Vec<Difference>)> {
-        for round in 0..self.plan.repeat {
+        // An emulator does the same each time.
+        for round in 0..if culprit.target.options.emulated { 1 } else { self.plan.repeat } {
             let trial = self.trial(host, &culprit.target, fresh && round == 0).await;
             let differences = self.wrong_values(judge.filter(|_| culprit.failure == Failure::Wrong), &trial);
             if culprit.failure.is_shown_by(&trial.outcome, &differences) {

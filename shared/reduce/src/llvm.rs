@@ -5,7 +5,7 @@ use crate::search::{Search, digest};
 use kerf_native::read_llvm;
 use std::collections::HashSet;
 
-/// The module without its comments and its file's name.
+/// The module without its comments, its blank lines and its file's name.
 fn bare(module: &str) -> String {
     let mut text = String::new();
     for line in module.lines().filter(|line| !line.starts_with("source_filename")) {
@@ -15,7 +15,7 @@ fn bare(module: &str) -> String {
             c == ';' && !is_quoted
         });
         let code = line[..comment.unwrap_or(line.len())].trim_end();
-        if !code.is_empty() || comment.is_none() && !text.is_empty() && !text.ends_with("\n\n") {
+        if !code.is_empty() {
             text.extend([code, "\n"]);
         }
     }
@@ -29,6 +29,30 @@ fn definition<'a>(module: &'a str, name: &str) -> Option<Vec<&'a str>> {
     let lines = module.lines().skip_while(|line| !is_head(line)).take_while(|line| line.trim() != "}");
     let words: Vec<_> = lines.flat_map(str::split_whitespace).filter(|word| !word.starts_with(['#', '!'])).collect();
     (!words.is_empty()).then_some(words)
+}
+
+/// `case` without the directives that only say what would hold anyway.
+pub fn without_needless_directives(case: &str) -> String {
+    let has_one_kernel = read_llvm(case).kernels.len() == 1;
+    let is_needless =
+        |line: &str| line == "; kerf: dispatch 1\n" || has_one_kernel && line.starts_with("; kerf: entry ");
+    case.split_inclusive('\n').filter(|line| !is_needless(line)).collect()
+}
+
+/// `llvm-reduce` prints these anew each time: the target's own layout, and the attributes of intrinsics.
+async fn drop_boilerplate(search: &mut Search<'_, impl Host>) {
+    let module = search.best.parts.kernel.clone();
+    let is_group = |word: &str| word.strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok());
+    let plain = |line: &str| match line.starts_with("declare") && line.contains("@llvm.") {
+        true => line.split(' ').filter(|word| !is_group(word)).collect::<Vec<_>>().join(" "),
+        false => line.into(),
+    };
+    let lines: Vec<String> = module.lines().filter(|line| !line.starts_with("target datalayout")).map(plain).collect();
+    let uses = |group: &str| lines.iter().flat_map(|line| line.split([' ', ','])).filter(|word| *word == group).count();
+    let is_unused =
+        |line: &str| line.strip_prefix("attributes ").and_then(|it| it.split(' ').next()).map(uses) == Some(1);
+    let kept = lines.iter().filter(|line| !is_unused(line)).flat_map(|line| [line, "\n"]);
+    search.first_of([search.with_kernel(kept.collect())]).await;
 }
 
 fn count_undefined(module: &str) -> usize {
@@ -67,7 +91,9 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>
             && search.judge(search.with_kernel(proposal)).await
             && passed.insert(key)
     };
-    match host.run_llvm_reduce(&module, is_interesting).await {
+    let result = host.run_llvm_reduce(&module, is_interesting).await;
+    drop_boilerplate(search).await;
+    match result {
         Err(cause) if first.is_none() => Err(cause),
         result => Ok(result.err()),
     }

@@ -1,9 +1,10 @@
 //! The best candidate as a case for people: with its targets, and a fresh `expect` from `ref`.
 
 use crate::candidate::Candidate;
+use crate::llvm;
 use crate::signature::Signature;
 use kerf_case::spell;
-use kerf_model::{Leaf, Leeway};
+use kerf_model::{Language, Leaf, Leeway};
 use std::ops::ControlFlow;
 
 /// A longer or partly open output gets a line for each of its first wrong numbers instead.
@@ -14,7 +15,8 @@ pub fn case_text(candidate: &Candidate, signature: &Signature) -> String {
     let reference = candidate.reference.as_ref().map(|reference| &reference.target);
     let targets: Vec<String> = reference.into_iter().chain(signature.targets()).map(ToString::to_string).collect();
     let targets = (!signature.culprits.is_empty()).then(|| format!("targets {}", targets.join(" ")));
-    candidate.parts.text(targets.as_slice(), &expectations(candidate))
+    let text = candidate.parts.text(targets.as_slice(), &expectations(candidate));
+    if candidate.parts.language == Language::Llvm { llvm::without_needless_directives(&text) } else { text }
 }
 
 fn expectations(Candidate { plan, reference, differences, .. }: &Candidate) -> Vec<String> {

@@ -1,12 +1,13 @@
 //! The one driver of every language's passes. It owns the best case so far, and takes only smaller ones.
 
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, reference_target};
 use crate::edit::{self, Edit};
 use crate::guard::Guard;
 use crate::signature::Signature;
 use crate::{Host, Options, Progress, count_tokens, result};
 use futures::future::join_all;
 use kerf_case::Parts;
+use kerf_model::Job;
 use kerf_reference::Settings;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -77,8 +78,22 @@ impl<'a, H: Host> Search<'a, H> {
         Parts { kernel, ..self.best.parts.clone() }
     }
 
-    /// All that can be known without a target.
-    fn screen(&mut self, parts: Parts) -> Option<Candidate> {
+    /// Whether it is as sound as the best. Where `ref` is no interpreter, this is when the host runs it.
+    async fn is_sound(&self, candidate: &mut Candidate) -> bool {
+        let job = &candidate.plan.job;
+        if !job.language.is_interpreted() && self.best.reference.is_some() && candidate.is_valid {
+            let mut target = reference_target();
+            target.options.subgroup = Some(self.subgroup_size);
+            // Many edits make a loop endless.
+            let timeout_seconds = (job.timeout_seconds / 6.0).max(HANG_SECONDS).min(job.timeout_seconds);
+            let answer = self.host.run(&target, &Job { timeout_seconds, ..job.clone() }, false).await;
+            candidate.take_reference(answer.outcome);
+        }
+        candidate.is_as_sound_as(&self.best) && (!self.signature.is_mismatch() || candidate.may_mismatch(&self.guard))
+    }
+
+    /// All that can be known without a target but `ref`.
+    async fn screen(&mut self, parts: Parts) -> Option<Candidate> {
         let is_hopeless = count_tokens(&parts.kernel) > self.progress.tokens
             || parts == self.best.parts
             || !self.protected.iter().all(|text| parts.kernel.contains(text));
@@ -90,8 +105,7 @@ impl<'a, H: Host> Search<'a, H> {
         if self.signature.is_hang() {
             candidate.plan.job.timeout_seconds = candidate.plan.job.timeout_seconds.min(HANG_SECONDS);
         }
-        let is_sound = candidate.size() < self.best.size() && candidate.is_as_sound_as(&self.best);
-        (is_sound && (!self.signature.is_mismatch() || candidate.may_mismatch(&self.guard))).then_some(candidate)
+        (candidate.size() < self.best.size() && self.is_sound(&mut candidate).await).then_some(candidate)
     }
 
     pub async fn passes(&self, candidate: &mut Candidate, fresh: bool) -> bool {
@@ -120,7 +134,7 @@ impl<'a, H: Host> Search<'a, H> {
             {
                 let key = digest(&parts);
                 if batch.iter().all(|(_, other, _)| *other != key) {
-                    batch.extend(self.screen(parts).map(|candidate| (index, key, candidate)));
+                    batch.extend(self.screen(parts).await.map(|candidate| (index, key, candidate)));
                 }
             }
             if batch.is_empty() {
@@ -147,8 +161,11 @@ impl<'a, H: Host> Search<'a, H> {
             return false;
         }
         self.progress.candidates += 1;
-        let read = Candidate::read(parts, &self.settings(), None);
-        let Some((mut candidate, _)) = read.filter(|(it, _)| it.is_as_sound_as(&self.best)) else { return false };
+        let Some((mut candidate, _)) = Candidate::read(parts, &self.settings(), None) else { return false };
+        if !self.is_sound(&mut candidate).await {
+            self.refused.insert(key);
+            return false;
+        }
         if self.signature.is_hang() {
             candidate.plan.job.timeout_seconds = candidate.plan.job.timeout_seconds.min(HANG_SECONDS);
         }

@@ -88,7 +88,7 @@ async fn run_passes(search: &mut Search<'_, impl Host>) -> Result<Vec<String>, S
     }
     launch::shrink_passes(search).await;
     launch::shrink_buffers(search).await;
-    if search.signature.lacks_witness() && !search.best.parts.language.has_reference() {
+    if search.signature.lacks_witness() && !search.best.parts.language.is_interpreted() {
         notes.push("no target accepts the kernel, so the result may be rightly refused; add one that does".into());
     }
     Ok(notes)
@@ -196,7 +196,11 @@ async fn why_not(plan: &Plan, report: Report, selection: &Selection, host: &impl
 fn adopt(first: &mut Candidate, guard: &mut Guard, signature: &Signature, Examination { trials, .. }: Examination) {
     let Some(culprit) = trials.iter().find(|trial| signature.targets().next() == Some(&trial.target)) else { return };
     let fits = |trial: &&Trial| trial.is_reference() && trial.outcome.subgroup_sizes == culprit.outcome.subgroup_sizes;
-    if first.plan.uses_subgroups
+    if !first.plan.job.language.is_interpreted() {
+        // What a compiler dies on need not be defined.
+        let own = trials.iter().find(fits).or(trials.iter().find(|trial| trial.is_reference()));
+        own.filter(|_| !signature.is_in_compiler()).inspect(|own| first.take_reference(own.outcome.clone()));
+    } else if first.plan.uses_subgroups
         && let Some(own) = trials.iter().find(fits)
     {
         let settings = Settings { subgroup_size: own.outcome.subgroup_sizes[0], ..Settings::default() };

@@ -4,7 +4,10 @@ use crate::evidence::Evidence;
 use crate::suspect::Suspects;
 use crate::{Report, Standing, TargetReport, Verdict, notes};
 use kerf_case::Plan;
-use kerf_model::{C_WRITER, Diagnostic, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{
+    AMDGPU_EMULATOR, C_WRITER, Diagnostic, Language, Outcome, PTX_EMULATOR, Route, Stage, Status, TargetKind,
+    TargetSpec,
+};
 
 /// One target and what it did.
 #[derive(Clone, Debug)]
@@ -18,6 +21,20 @@ pub struct Trial {
 impl Trial {
     pub fn is_reference(&self) -> bool {
         self.target.kind == TargetKind::Ref
+    }
+
+    /// Whether what it says of a run comes from kerf's emulator, and not from a device.
+    pub fn is_emulated(&self) -> bool {
+        self.target.options.emulated && (self.outcome.status == Status::Ran || self.outcome.stage == Some(Stage::Run))
+    }
+
+    pub(crate) fn passes_through(&self, tool: &str) -> bool {
+        self.outcome.route.steps.iter().any(|step| step.tool == tool)
+    }
+
+    /// Whether it is `ref`, as kerf's own interpreter.
+    fn is_interpreter(&self) -> bool {
+        self.is_reference() && self.outcome.route.language != Language::Llvm
     }
 }
 
@@ -41,6 +58,7 @@ pub fn judge(plan: &Plan, trials: &[Trial]) -> Report {
         compiler: outcome.route.compiler.clone(),
         resources: outcome.resources.clone(),
         overruns: outcome.overruns.clone(),
+        lineage: None,
     };
     let outcomes = || trials.iter().map(|trial| &trial.outcome);
     let warnings = plan.warnings.iter().chain(outcomes().flat_map(|outcome| &outcome.warnings));
@@ -87,7 +105,8 @@ impl Ruling {
 
     /// When the evidence leaves only kerf's own step, no vendor's finding is reported.
     fn owning_up(self) -> Self {
-        if self.suspect.as_deref() == Some(C_WRITER) { Self { verdict: Verdict::KerfFault, ..self } } else { self }
+        let is_ours = matches!(self.suspect.as_deref(), Some(C_WRITER | AMDGPU_EMULATOR | PTX_EMULATOR));
+        if is_ours { Self { verdict: Verdict::KerfFault, ..self } } else { self }
     }
 }
 
@@ -135,7 +154,8 @@ impl Judge<'_> {
             Status::Ran if record.disputed => Standing::Disputed,
             Status::Ran if record.compared => Standing::Right,
             _ if trial.is_reference() || while_running && self.is_undefined() => Standing::Unjudged,
-            Status::Timeout if while_running && is_endless => Standing::Unjudged,
+            // An emulator may just be slow.
+            Status::Timeout if while_running && (is_endless || trial.target.options.emulated) => Standing::Unjudged,
             Status::CompileError if self.plan.may_be_refused => Standing::Unjudged,
             Status::Crash | Status::Timeout | Status::CompileError => Standing::Failed,
             _ => Standing::Unjudged,
@@ -157,7 +177,7 @@ impl Judge<'_> {
     fn own_fault(&self) -> Option<Ruling> {
         let is_ours = |Trial { outcome, .. }: &&Trial| outcome.stage == Some(Stage::Kerf);
         let reference_broke = |trial: &&Trial| {
-            trial.is_reference() && matches!(trial.outcome.status, Status::Crash | Status::CompileError)
+            trial.is_interpreter() && matches!(trial.outcome.status, Status::Crash | Status::CompileError)
         };
         let trial = self.trials.iter().find(|trial| is_ours(trial) || reference_broke(trial))?;
         Some(Ruling::new(
@@ -307,6 +327,10 @@ impl Judge<'_> {
                 false => "ref did not run the kernel, so the kernel itself may be at fault".into(),
             });
         }
+        if is_judged && verdict.is_finding() && self.plan.job.language == Language::Llvm {
+            notes.push(notes::UNCHECKED_BY_LLI.into());
+        }
+        notes.extend(notes::emulation(self.trials));
         let mut rows = self.evidence.buffers.iter().flat_map(|buffer| &buffer.first_differences);
         if !is_judged && verdict == Verdict::Mismatch && rows.any(|row| row.scalar.is_float()) {
             notes.push("floats must equal the `expect` exactly, unless a `tolerance` allows for rounding".into());
@@ -327,6 +351,7 @@ fn why_absent(Trial { target, outcome, .. }: &Trial) -> Option<String> {
         Status::CompileError => {
             format!("{target} refused the kernel, which breaks a rule of its language or uses an optional part")
         }
+        Status::Timeout if target.options.emulated => format!("{target} did not finish, and emulation is slow"),
         Status::Timeout | Status::Crash => "ref did not finish, so the kernel may be endless".into(),
     })
 }

@@ -1,9 +1,26 @@
 //! What a report says beside its verdict: what was left out, and what the user can do about it.
 
+use crate::Trial;
 use crate::compare::Excuse;
 use crate::evidence::Evidence;
 use crate::judge::join;
-use kerf_model::{Cause, Doubt};
+use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR};
+
+pub const UNCHECKED_BY_LLI: &str = "ref found no undefined behaviour, but does not check what the IR promises of \
+    pointers and functions, such as `noalias`, `readonly`, `memory(...)` and TBAA";
+
+/// What an emulated result is worth.
+pub fn emulation(trials: &[Trial]) -> Option<String> {
+    let emulated: Vec<&Trial> = trials.iter().filter(|trial| trial.is_emulated()).collect();
+    let is_ptx = emulated.first()?.outcome.route.language == Language::Ptx;
+    let unseen = match emulated.iter().any(|trial| trial.passes_through(PTX_EMULATOR)) {
+        true if is_ptx => "ptxas, timing or hardware hazards; for PTX it is the same machine as ref",
+        true => "ptxas, timing or hardware hazards",
+        false => "timing or hardware hazards",
+    };
+    let names = join(emulated.iter().map(|trial| trial.target.to_string()).collect());
+    Some(format!("{names} ran on the CPU and on no GPU; emulation does not show {unseen}"))
+}
 
 pub fn left_out(evidence: &Evidence) -> Vec<String> {
     let mut notes = Vec::new();

@@ -1,7 +1,7 @@
 //! The result of examining one case, as the page and the terminal show it.
 
 use crate::Row;
-use kerf_model::{Compiler, Diagnostic, Resources, Stage, Status, TargetSpec};
+use kerf_model::{Compiler, Diagnostic, Executed, Resources, Stage, Status, TargetSpec};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +74,41 @@ pub struct TargetReport {
     pub compiler: Option<Compiler>,
     pub resources: Vec<Resources>,
     pub overruns: Vec<String>,
+    #[serde(default)]
+    pub lineage: Option<Lineage>,
+}
+
+impl TargetReport {
+    /// As for [`crate::Trial::is_emulated`].
+    pub fn is_emulated(&self) -> bool {
+        self.id.options.emulated && (self.status == Status::Ran || self.stage == Some(Stage::Run))
+    }
+
+    /// Its status as people read it.
+    pub fn state(&self) -> String {
+        let standing = match self.standing {
+            Standing::Wrong => ", wrong",
+            Standing::Disputed => ", differs",
+            _ => "",
+        };
+        format!("{}{}{standing}", self.status.name(), if self.is_emulated() { " (emulated)" } else { "" })
+    }
+}
+
+/// How an emulated target came to the first value in which it differs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
+    /// Such as `out[3]`.
+    pub path: String,
+    pub instructions: Vec<Executed>,
+}
+
+impl Lineage {
+    /// One for each instruction, with the results in a column.
+    pub fn lines(&self) -> Vec<String> {
+        let width = self.instructions.iter().map(|it| it.result.chars().count()).max().unwrap_or(0);
+        self.instructions.iter().map(|it| format!("{:>width$}  {}", it.result, it.instruction)).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

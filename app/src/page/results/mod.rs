@@ -161,6 +161,15 @@ fn target(target: TargetReport) -> impl IntoView {
         Standing::Unjudged => ("unsure", "–", status),
     };
     let id = target.id.to_string();
+    let emulated = target.is_emulated().then(|| view! { <span class="badge">"emulated"</span> });
+    let lineage = target.lineage.map(|lineage| {
+        view! {
+            <details class="lineage" open>
+                <summary>"The instructions that computed " <code>{lineage.path.clone()}</code></summary>
+                <pre tabindex="0">{lineage.lines().join("\n")}</pre>
+            </details>
+        }
+    });
     let route = target.route.contains('>').then(|| target.route.replace('>', "›"));
     let command = target.compiler.map(|Compiler { name, options }| format!("$ {name} {}\n", options.join(" ")));
     let resources: String = target.resources.iter().map(|resources| format!(" · {resources}")).collect();
@@ -177,10 +186,11 @@ fn target(target: TargetReport) -> impl IntoView {
         <li class=tone data-target=id.clone() data-status=status>
             <span class="sign" aria-hidden="true">{sign}</span>
             <span class="id">{id.clone()}</span>
-            <span class="state">{state}</span>
+            <span class="state">{state} {emulated}</span>
             <span class="route">{route}</span>
             {target.message.map(|message| view! { <pre class="message" tabindex="0">{message}</pre> })}
             {target.overruns.into_iter().map(|overrun| view! { <pre class="message">"wrote " {overrun}</pre> }).collect_view()}
+            {lineage}
             {log}
         </li>
     }

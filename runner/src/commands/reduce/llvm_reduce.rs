@@ -5,30 +5,16 @@
 use crate::backends::search;
 use crate::worker::describe_exit;
 use anyhow::{Context, Error, Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-
-const PROGRAM_VARIABLE: &str = "KERF_LLVM_REDUCE";
-const ADVICE: &str = "LLVM IR needs llvm-reduce: `cargo xtask toolchain clang`, or name it in KERF_LLVM_REDUCE";
 
 /// llvm-reduce gives its test no standard streams, so the pipes are handed down as descriptors 3 and 4.
 const START: &str = r#"exec "$@" 3>&1 4<&0 </dev/null >log 2>&1"#;
 const TEST: &str = r#"printf '%s\n' "$0" >&3 && read -r answer <&4 && [ "$answer" = yes ]"#;
 
-/// The newest one that is installed, since it reads the IR of older ones too.
 pub fn find() -> Result<PathBuf, String> {
-    if let Some(named) = std::env::var_os(PROGRAM_VARIABLE).filter(|name| !name.is_empty()) {
-        let found = which::which(&named).ok().and_then(|path| std::path::absolute(path).ok());
-        return found.ok_or_else(|| format!("there is no program {}; {ADVICE}", named.display()));
-    }
-    let versioned = search::all(Path::new("/usr/lib"), &["llvm-*/bin/llvm-reduce"]).into_iter();
-    let places = ["llvm/bin/llvm-reduce", "lib/llvm/bin/llvm-reduce", "bin/llvm-reduce"];
-    versioned
-        .max_by_key(|path| search::version_numbers(&path.to_string_lossy()))
-        .or_else(|| which::which("llvm-reduce").ok())
-        .or_else(|| search::roots().iter().find_map(|root| search::first(root, &places)))
-        .ok_or(ADVICE.into())
+    search::llvm_program("llvm-reduce", "KERF_LLVM_REDUCE")
 }
 
 pub async fn run(module: &str, mut is_interesting: impl AsyncFnMut(&str) -> bool) -> Result<()> {

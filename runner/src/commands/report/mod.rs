@@ -8,12 +8,12 @@ use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::diagnostic;
 use crate::pool::Pool;
 use crate::sharing::{self, BaseOption};
-use crate::trust::{ONLY_REF, Trust};
+use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::Plan;
-use kerf_model::{Diagnostic, TargetKind, TargetSpec};
+use kerf_model::{Diagnostic, Language, TargetKind, TargetSpec};
 use kerf_report::{Finding, Form, Reproducer, measure_rate};
 use kerf_verdict::{Examination, Verdict};
 use std::io::Write;
@@ -66,7 +66,8 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         Ok(link) => kerf_link::cautions(link),
         Err(error) => vec![format!("The issue lacks a link, and the case's files and options: {}.", error.diagnostic)],
     };
-    notes.extend((pool.trust == Trust::Withheld).then(|| ONLY_REF.into()));
+    let withheld = if plan.job.language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
+    notes.extend((pool.trust == Trust::Withheld).then(|| withheld.into()));
     notes.iter().for_each(|note| diagnostic::print_note(note));
     let finding = Finding {
         case: &file.source,
@@ -122,7 +123,8 @@ async fn examine(
                 selection.targets.insert(0, TargetSpec::new(TargetKind::Ref, None));
             }
             let first = kerf_verdict::examine(&plan, &selection, pool).await;
-            let examination = measure_rate(&plan, &selection, first, pool, seconds).await;
+            let mut examination = measure_rate(&plan, &selection, first, pool, seconds).await;
+            kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
             Ok((plan, examination))
         }
         Err(error) => {

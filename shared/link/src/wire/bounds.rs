@@ -6,6 +6,8 @@ const PANES: usize = 16;
 const TARGETS: usize = 32;
 const BUFFERS: usize = 16;
 const ROWS: usize = 8;
+/// Of a lineage, the last.
+const INSTRUCTIONS: usize = 48;
 /// Diagnostics, notes, overruns and the kernels that have resources.
 const REMARKS: usize = 8;
 
@@ -52,6 +54,10 @@ impl Header {
             clip_all(target.message.iter_mut().chain([&mut target.route]).chain(&mut target.overruns), SENTENCE);
             clip_all(target.resources.iter_mut().map(|(entry, _)| entry), WORD);
             clip(&mut target.log, LOG);
+            if let Some((path, instructions)) = &mut target.lineage {
+                instructions.drain(..instructions.len().saturating_sub(INSTRUCTIONS));
+                clip_all(instructions.iter_mut().flatten().chain([path]), WORD);
+            }
         }
 
         if report.buffers.len() > BUFFERS {

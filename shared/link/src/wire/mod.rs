@@ -6,8 +6,8 @@ mod bounds;
 mod names;
 
 use crate::{Reported, Shared};
-use kerf_model::{Diagnostic, Resources, Scalar, Span};
-use kerf_verdict::{BufferReport, Repeats, Standing, TargetReport};
+use kerf_model::{Diagnostic, Executed, Resources, Scalar, Span};
+use kerf_verdict::{BufferReport, Lineage, Repeats, Standing, TargetReport};
 use names::{Named, named_if_any};
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,9 @@ struct Target {
     resources: Vec<(String, [Option<u64>; 3])>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     overruns: Vec<String>,
+    /// The value's path, and each instruction with its result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lineage: Option<(String, Vec<[String; 2]>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -172,6 +175,9 @@ impl Target {
             log: if target.standing == Standing::Right { String::new() } else { target.log.clone() },
             resources: target.resources.iter().map(resources).collect(),
             overruns: target.overruns.clone(),
+            lineage: target.lineage.clone().map(|Lineage { path, instructions }| {
+                (path, instructions.into_iter().map(|it| [it.instruction, it.result]).collect())
+            }),
         }
     }
 
@@ -193,6 +199,10 @@ impl Target {
             compiler: None,
             resources: self.resources.into_iter().map(resources).collect(),
             overruns: self.overruns,
+            lineage: self.lineage.map(|(path, all)| Lineage {
+                path,
+                instructions: all.into_iter().map(|[instruction, result]| Executed { instruction, result }).collect(),
+            }),
         })
     }
 }

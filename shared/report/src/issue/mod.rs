@@ -49,6 +49,11 @@ fn summary(finding: &Finding) -> String {
     let report = finding.report();
     let mut lines = vec![format!("- **Verdict:** {}; {}.", report.verdict.name(), prose(&report.reason))];
     lines.extend(report.suspect.iter().map(|suspect| format!("- **Suspect:** {}", prose(suspect))));
+    let emulated = finding.culprits().into_iter().filter(|trial| trial.is_emulated());
+    lines.extend(emulated.map(|trial| {
+        let name = code(&trial.target.to_string());
+        format!("- **Emulated:** {name} ran the compiler's output on the CPU, in kerf's emulator, and on no GPU.")
+    }));
     let Repeats { seen, of } = report.repeats.unwrap_or(Repeats { seen: 1, of: 1 });
     let runs = if of == 1 { "run" } else { "runs" };
     if !finding.culprits().is_empty() || report.verdict == Verdict::KerfFault {
@@ -98,16 +103,19 @@ fn head(text: &str, lines: usize, bytes: usize) -> String {
 }
 
 fn routes(finding: &Finding) -> Vec<String> {
-    let result = |target: &TargetReport| match target.standing {
-        Standing::Right => "right".into(),
-        Standing::Wrong => "**wrong**".into(),
-        Standing::Disputed => "**differs**".into(),
-        Standing::Failed => format!("**{}**", target.status.name()),
-        Standing::Unjudged => target.status.name().into(),
+    let result = |target: &TargetReport| -> String {
+        match target.standing {
+            Standing::Right => "right".into(),
+            Standing::Wrong => "**wrong**".into(),
+            Standing::Disputed => "**differs**".into(),
+            Standing::Failed => format!("**{}**", target.status.name()),
+            Standing::Unjudged => target.status.name().into(),
+        }
     };
     let row = |target: &TargetReport| {
         let has_route = target.status != Status::Unavailable && target.route.contains('>');
-        vec![code(&target.id.to_string()), result(target), if has_route { code(&target.route) } else { String::new() }]
+        let result = result(target) + if target.is_emulated() { ", emulated" } else { "" };
+        vec![code(&target.id.to_string()), result, if has_route { code(&target.route) } else { String::new() }]
     };
     let head = ["Target", "Result", "Route"].map(String::from).to_vec();
     let rows: Vec<_> = [head].into_iter().chain(finding.report().targets.iter().map(row)).collect();

@@ -35,6 +35,12 @@ pub fn section(finding: &Finding) -> Vec<String> {
     if differing.len() > MOST_BUFFERS {
         blocks.push(format!("In all, {} buffers differ.", differing.len()));
     }
+    let traced = report.targets.iter().filter_map(|target| Some((target, target.lineage.as_ref()?)));
+    for (target, lineage) in traced.take(MOST_FAILURES) {
+        let (name, path) = (code(&target.id.to_string()), code(&lineage.path));
+        blocks.push(format!("The instructions with which {name} computed {path}, each behind its result:"));
+        blocks.push(block("text", &head(&lineage.lines().join("\n"), usize::MAX, 2 * MOST_LOG_BYTES)));
+    }
     blocks
 }
 

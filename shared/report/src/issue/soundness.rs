@@ -2,7 +2,7 @@
 
 use super::markdown::{code, one_line, prose};
 use crate::Finding;
-use kerf_model::{Diagnostic, Severity, Status};
+use kerf_model::{Diagnostic, Language, Severity, Status};
 
 const MOST_REMARKS: usize = 4;
 
@@ -22,6 +22,12 @@ pub fn section(finding: &Finding) -> Vec<String> {
             "Not checked: kerf's reference interpreter, `ref`, did not finish ({}).",
             prose(outcome.message.as_deref().unwrap_or(outcome.status.name()))
         ),
+        Some(_) if finding.plan.job.language == Language::Llvm => {
+            "None found. kerf ran the kernel on these inputs under `lli`, and checked for poison, `undef` and \
+             uninitialised values that are used, division by zero, accesses out of bounds, data races and barriers \
+             that not all invocations reach. It did not check `noalias`, `readonly`, `memory(...)` or TBAA."
+                .into()
+        }
         Some(_) => "None found. kerf's reference interpreter, `ref`, ran the kernel on these inputs and checked for \
                     data races, barriers that not all invocations reach, writes out of bounds, and the use of values \
                     that are uninitialised or read out of bounds."

@@ -23,7 +23,8 @@ pub fn title(finding: &Finding) -> String {
         _ => first_difference(finding, culprit)
             .map_or(format!("wrong result from {kernel}"), |difference| format!("{difference} in {kernel}")),
     };
-    one_line(&format!("{}: {what}", one_line(&suspect, 80)), 240)
+    let how = if culprit.is_emulated() { " (emulated)" } else { "" };
+    one_line(&format!("{}: {what}{how}", one_line(&suspect, 80)), 240)
 }
 
 fn without_culprit(finding: &Finding) -> String {

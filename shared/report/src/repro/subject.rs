@@ -103,6 +103,14 @@ impl<'a> Subject<'a> {
             Some(culprit) => vec![issue::title(self.finding), format!("Seen on {}.", culprit.outcome.route)],
             None => vec!["Runs one compute kernel and checks its results.".into()],
         };
+        if let Some(culprit) = self.culprit.filter(|culprit| culprit.is_emulated()) {
+            let architecture = culprit.target.options.arch.as_ref().or(culprit.target.device.as_ref());
+            paragraphs.push(format!(
+                "That was on the CPU, in kerf's emulator. This program needs a real {} GPU, and so shows whether the \
+                 emulator was right.",
+                architecture.map_or("", String::as_str)
+            ));
+        }
         let given = self.finding.plan.job.language;
         if self.is_translated() {
             let tools = if self.job.language.is_native() { format!("{NAGA} and {C_WRITER}") } else { NAGA.into() };
