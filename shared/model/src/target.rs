@@ -42,7 +42,8 @@ impl TargetKind {
     pub fn reads(self, language: Language) -> bool {
         match language {
             Language::Wgsl | Language::VulkanSpirv | Language::Glsl | Language::Amber | Language::Vkscript => true,
-            Language::Cuda | Language::Ptx => self == Self::Cuda,
+            Language::Cuda => self == Self::Cuda,
+            Language::Ptx => matches!(self, Self::Ref | Self::Cuda),
             Language::Hip => self == Self::Hip,
             Language::Llvm => matches!(self, Self::Ref | Self::Hip),
             Language::Opencl => matches!(self, Self::Opencl | Self::Ocloc),

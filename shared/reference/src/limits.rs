@@ -23,3 +23,5 @@ pub const WATCHED_NUMBERS: Limit =
 pub const STEPS: Limit = Limit { most: 1 << 32, unit: "steps" };
 /// Of the workgroups from the first on, and as many again of the one in focus. One takes about 16 bytes.
 pub const TRACED_STEPS: Limit = Limit { most: 1 << 22, unit: "steps in a trace" };
+/// More than a case may have, since a compiler's output is much longer than its input.
+pub const PTX_BYTES: Limit = Limit { most: 1 << 27, unit: "bytes of PTX" };

@@ -45,6 +45,7 @@ pub fn run_with(job: &Job, settings: &Settings) -> Outcome {
         Err(ReadError::Invalid(why)) => return failed(job, Status::CompileError, Stage::Compile, &why),
         Err(error) => return failed(job, Status::Unsupported, Stage::Compile, error.diagnostic()),
     };
+    let settings = &Settings { subgroup_size: compiled.subgroup_size(settings), ..*settings };
     let report = compiled.run(job, settings).execute(None, None);
     let causes = if settings.explains { causes::find(job, compiled, settings, &report) } else { Vec::new() };
     Outcome { causes, ..outcome(job, settings, report) }

@@ -1,11 +1,11 @@
 //! From one scalar type to another.
 
-use super::float::{Floats, NOT_FINITE};
+use super::float::{Bounds, Floats, NOT_FINITE};
 use super::integer::shape;
 use super::interval::Interval;
 use super::range::{between, bounds_or_whole, integer_bounds};
 use super::{Format, Mark, Value};
-use crate::ir::{FloatRules, Op};
+use crate::ir::{FloatRules, Op, Rounding};
 use kerf_model::{Doubt, Scalar};
 
 pub fn convert(rules: &FloatRules, from: Scalar, to: Scalar, value: Value) -> Value {
@@ -92,6 +92,14 @@ pub fn reinterpret(rules: &FloatRules, from: Scalar, to: Scalar, value: Value) -
     if to.is_float() { float_of_bits(Floats::new(to, rules), word(to), resized) } else { resized }
 }
 
+/// For a float that is used as an integer with no cast, as PTX allows. Its bits may yet find their way into a
+/// fused sum, so they bound the float before its last rounding.
+pub fn as_bits(rules: &FloatRules, value: Value) -> Value {
+    let Mark::Bounded(real) = value.mark else { return value };
+    let word = Scalar::unsigned_of_bits(8 * real.ty.size() as u64).unwrap_or(real.ty);
+    bits_of_float(Floats::new(real.ty, &rules.rounding(real.ty, Rounding::Either)), word, value)
+}
+
 /// Targets may flush a subnormal here, and need not keep the sign of a zero, which an integer would show.
 fn bits_of_float(floats: Floats, word: Scalar, value: Value) -> Value {
     let is_kept = floats.width.keeps_specials && value.mark.is_certain();
@@ -108,16 +116,21 @@ fn bits_of_float(floats: Floats, word: Scalar, value: Value) -> Value {
 }
 
 fn float_of_bits(floats: Floats, word: Scalar, value: Value) -> Value {
-    let (format, mark) = (floats.format, value.mark.join(Mark::Exact));
-    let number = format.decode(value.bits);
-    let bounds = match (integer_bounds(word, value), mark) {
-        (_, Mark::Exact) if floats.width.keeps_specials && !number.is_finite() => return Value::exact(value.bits),
+    let number = floats.format.decode(value.bits);
+    if value.mark.is_certain() && floats.width.keeps_specials && !number.is_finite() {
+        return Value::exact(value.bits);
+    }
+    Value { bits: value.bits, ..floats.result(number, floats_with_bits(floats.format, word, value)) }
+}
+
+pub(super) fn floats_with_bits(format: Format, word: Scalar, value: Value) -> Bounds {
+    let mark = value.mark.join(Mark::Exact);
+    match (integer_bounds(word, value), mark) {
         (Some((low, high)), Mark::Exact | Mark::Open(Doubt::Rounding)) => {
             let (a, b) = (format.decode(low as u64), format.decode(high as u64));
             let is_finite = a.is_finite() && b.is_finite() && a.is_sign_negative() == b.is_sign_negative();
             if is_finite { Ok(Interval::between(a, b)) } else { Err(NOT_FINITE) }
         }
         _ => Err(mark),
-    };
-    Value { bits: value.bits, ..floats.result(number, bounds) }
+    }
 }

@@ -11,7 +11,7 @@ use crate::ir::{Accuracy, Op};
 use kerf_model::{Doubt, Scalar};
 use std::f64::consts::PI;
 
-fn evaluate(op: Op, x: f64, y: f64) -> f64 {
+pub(super) fn evaluate(op: Op, x: f64, y: f64) -> f64 {
     // The reduction is exact, and leaves an angle near zero wherever the result is near zero.
     let sin_pi = |x: f64| {
         let whole = libm::rint(x);
@@ -60,7 +60,7 @@ fn evaluate(op: Op, x: f64, y: f64) -> f64 {
 }
 
 /// The true results for all operands between the bounds.
-fn image(op: Op, x: Interval, y: Interval) -> Bounds {
+pub(super) fn image(op: Op, x: Interval, y: Interval) -> Bounds {
     let takes_two = matches!(op, Op::Pow | Op::Atan2 | Op::Hypot);
     let (x, y) = if matches!(op, Op::Cosh | Op::Hypot) { (x.abs(), y.abs()) } else { (x, y) };
     let ends = [(x.low, y.low), (x.high, y.high), (x.low, y.high), (x.high, y.low)];
@@ -125,7 +125,7 @@ impl Floats {
     }
 
     /// The floats whose distance from `image` is at most `below` under it, or `above` over it.
-    fn within(&self, image: Interval, below: f64, above: f64) -> Interval {
+    pub(super) fn within(&self, image: Interval, below: f64, above: f64) -> Interval {
         let (low, high) = ((image.low - below).next_down(), (image.high + above).next_up());
         // An error of less than one step still allows the nearest float.
         let (ceil, floor) = (|number| self.format.ceil(number), |number| self.format.floor(number));

@@ -1,5 +1,6 @@
 //! The operations on floats that languages ask to be correctly rounded, and division.
 
+use super::convert::floats_with_bits;
 use super::interval::{Interval, greater, lesser};
 use super::real::{Real, Terms};
 use super::{Format, Mark, Value, compare, integer_bounds, is_decided, range};
@@ -44,6 +45,10 @@ impl Floats {
             Mark::Terms(terms) => Ok(Real { ty, precise: Interval::point(number), terms }),
             Mark::Exact if number.is_finite() => Ok(Real::leaf(ty, self.flushed(Interval::point(number)))),
             Mark::Exact => Err(NOT_FINITE),
+            // PTX uses bits as a float with no cast.
+            Mark::Range { ty: word, .. } if word.size() == ty.size() => {
+                floats_with_bits(self.format, word, value).map(|bounds| Real::leaf(ty, self.flushed(bounds)))
+            }
             other => Err(other.join(Mark::Exact)),
         }
     }
@@ -262,6 +267,7 @@ impl Floats {
                 }
             }
             Op::Divide => self.divide(a, b),
+            _ if matches!(self.accuracy, Accuracy::Ptx | Accuracy::OneTarget) => self.approximation(op, a),
             _ => self.elementary(op, a, b),
         }
     }

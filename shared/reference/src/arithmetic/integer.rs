@@ -1,7 +1,7 @@
 //! Operations on integers of any width, and on `bool` as an integer of one bit.
 
 use super::{Value, compare, range};
-use crate::ir::Op;
+use crate::ir::{Op, Pointer};
 use kerf_model::Scalar;
 
 pub fn apply(op: Op, ty: Scalar, a: Value, b: Value, c: Value) -> Value {
@@ -77,6 +77,12 @@ pub fn compute(op: Op, ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
         Op::FirstTrailingBit => a.trailing_zeros().into(),
         Op::ReverseBits => a.reverse_bits() >> unused,
         Op::ExtractBits => extract_bits(a, b, c, width.into(), signed),
+        Op::Increment if a >= b => 0,
+        Op::Increment => a + 1,
+        Op::Decrement if a == 0 || a > b => b,
+        Op::Decrement => a - 1,
+        Op::ShortenPointer => Pointer(a).shortened(),
+        Op::WidenPointer => Pointer::widened(a).0,
         _ if op.compares() => compare(op, rank(a), rank(b)),
         _ => unreachable!("{op:?} is not an operation on integers"),
     };

@@ -7,11 +7,13 @@ mod convert;
 mod elementary;
 mod float;
 mod format;
+mod ieee;
 mod integer;
 mod interval;
 mod mark;
 mod range;
 mod real;
+mod softfloat;
 
 pub use convert::reinterpret;
 pub use float::Floats;
@@ -20,6 +22,7 @@ pub use integer::compute as compute_integer;
 pub use mark::Mark;
 pub use range::{between as integer_between, integer_bounds};
 pub use real::exact_single;
+pub use softfloat::compute as compute_ieee;
 
 use crate::ir::{FloatRules, Op};
 use kerf_model::{Doubt, Scalar};
@@ -74,6 +77,12 @@ pub fn apply(rules: &FloatRules, op: Op, ty: Scalar, a: Value, b: Value, c: Valu
         Op::Select => select(rules, ty, a, b, c),
         Op::UnspecifiedIf if c.bits == 0 => a.depending_on(c.mark),
         Op::UnspecifiedIf => a.depending_on(c.mark).depending_on(Mark::Open(Doubt::Unspecified)),
+        Op::Ieee(ieee) => ieee::apply(rules, ieee, ty, [a, b, c]),
+        Op::Loose(loose) => apply_any(loose.op(), ty, a, b, c),
+        _ if !ty.is_float() && [a, b, c].iter().any(|value| matches!(value.mark, Mark::Bounded(_))) => {
+            let [a, b, c] = [a, b, c].map(|value| convert::as_bits(rules, value));
+            apply(rules, op, ty, a, b, c)
+        }
         Op::Convert(to) => convert::convert(rules, ty, to, a),
         Op::ConvertRounding(to, rounding) => convert::convert(&rules.rounding(to, rounding), ty, to, a),
         Op::Reinterpret(to) => reinterpret(rules, ty, to, a),

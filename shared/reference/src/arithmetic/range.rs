@@ -1,7 +1,7 @@
 //! The bounds of integers that are not exact. They tell that `slots[1 + ticket]` is never `slots[0]`,
 //! and which values `u32(sin(x) * 1e9)` may have.
 
-use super::integer::shape;
+use super::integer::{compute, shape};
 use super::{Mark, Value, is_decided};
 use crate::ir::Op;
 use kerf_model::{Doubt, Scalar};
@@ -94,6 +94,11 @@ pub fn uncertain(op: Op, ty: Scalar, bits: u64, [a, b, c]: [Value; 3]) -> Value 
         Op::And => [x, y].iter().filter(|ends| ends.0 >= 0).map(|ends| (0, ends.1)).min(),
         Op::Or if is_natural => Some((x.0.max(y.0), (x.1 + y.1).min(below_next_power(x.1 | y.1)))),
         Op::Xor if is_natural => Some((0, below_next_power(x.1 | y.1))),
+        // Within one variable, both move every pointer by the same amount.
+        Op::ShortenPointer | Op::WidenPointer => {
+            let [low, high] = [x.0, x.1].map(|end| i128::from(compute(op, ty, end as u64, 0, 0)));
+            (high - low == x.1 - x.0).then_some((low, high))
+        }
         _ => None,
     };
     ends.map_or(Value { bits, mark }, |ends| between(ty, bits, ends, why))
@@ -101,7 +106,7 @@ pub fn uncertain(op: Op, ty: Scalar, bits: u64, [a, b, c]: [Value; 3]) -> Value 
 
 #[cfg(test)]
 mod tests {
-    use super::super::integer::{apply, compute};
+    use super::super::integer::apply;
     use super::*;
 
     #[test]

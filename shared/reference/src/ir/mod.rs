@@ -9,6 +9,7 @@
 
 mod builder;
 mod flow;
+mod ieee;
 mod op;
 mod pointer;
 mod rules;
@@ -16,6 +17,7 @@ mod texel;
 
 pub use builder::Builder;
 pub use flow::RETURN;
+pub use ieee::{Exact, Ieee, Loose};
 pub use op::{AtomicOp, Op, Scan, SubgroupOp};
 pub use pointer::Pointer;
 pub use rules::{Accuracy, FloatRules, Rounding, WidthRules};
@@ -47,6 +49,8 @@ pub struct Program {
     pub presets: Vec<(Register, Preset)>,
     pub variables: Vec<Variable>,
     pub workgroup_size: [u32; 3],
+    /// Where the language fixes it. Subgroups are then runs of consecutive invocations, in any workgroup.
+    pub subgroup_size: Option<u32>,
     /// The bytes of the narrowest scalar in memory, which every offset is a multiple of.
     pub grain: usize,
     pub floats: FloatRules,
@@ -153,6 +157,11 @@ pub struct Atomic {
 pub enum Scope {
     Subgroup,
     Workgroup,
+    /// Those of the workgroup that have not finished, at whichever such barrier each is. If it is aligned,
+    /// those of one subgroup must be at the same.
+    Unfinished {
+        is_aligned: bool,
+    },
 }
 
 /// The kinds of memory whose accesses something orders. Textures count as buffers.
@@ -171,6 +180,15 @@ pub struct Subgroup {
     pub value: Register,
     /// A `u32`. Repeats `value` where `op` takes none.
     pub argument: Register,
+}
+
+/// Waits until some lanes of the subgroup have come to one of the same kind, or have finished.
+#[derive(Clone, Copy, Debug)]
+pub struct Rendezvous {
+    /// A bit for each of those lanes.
+    pub members: Register,
+    /// What they then do together. With nothing, it orders their accesses.
+    pub exchange: Option<Subgroup>,
 }
 
 #[derive(Clone, Debug)]
@@ -233,6 +251,7 @@ pub enum Instruction {
     /// A release or an acquire. It orders accesses through atomics, and adds to what the next barrier orders.
     Fence(Memories),
     Subgroup(Subgroup),
+    Rendezvous(Rendezvous),
     /// Undefined behaviour if `condition` holds. `what` reads before "by invocation ...": "division by zero".
     Forbid {
         condition: Register,
@@ -281,6 +300,7 @@ impl Instruction {
             | Self::Point { to, .. }
             | Self::Load { to, .. } => Some(*to),
             Self::Subgroup(subgroup) => Some(subgroup.to),
+            Self::Rendezvous(rendezvous) => rendezvous.exchange.map(|exchange| exchange.to),
             Self::Index(index) => Some(index.to),
             Self::Atomic(atomic) => atomic.to,
             _ => None,
@@ -298,6 +318,9 @@ impl Instruction {
             Self::Store { value, .. } => vec![*value],
             Self::Atomic(atomic) => vec![atomic.value, atomic.expected],
             Self::Subgroup(subgroup) => vec![subgroup.value, subgroup.argument],
+            Self::Rendezvous(Rendezvous { members, exchange }) => {
+                exchange.iter().flat_map(|it| [it.value, it.argument]).chain([*members]).collect()
+            }
             Self::Forbid { condition, .. } | Self::Branch { condition, .. } => vec![*condition],
             Self::Switch { selector, .. } => vec![*selector],
             Self::Observe(parts) => parts.iter().map(|part| part.0).collect(),

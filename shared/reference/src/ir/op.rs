@@ -1,7 +1,7 @@
 //! Operations on scalars. Each has a result for all operands; a reader whose language leaves some
 //! undefined must add that itself.
 
-use super::Rounding;
+use super::{Ieee, Loose, Rounding};
 use kerf_model::Scalar;
 use std::hash::{Hash, Hasher};
 
@@ -56,7 +56,15 @@ pub enum Op {
     ReverseBits,
     /// `c` bits from bit `b` on, both cut down to fit the width.
     ExtractBits,
+    /// One up or down, in the ring from zero to `b`.
+    Increment,
+    Decrement,
+    /// From a pointer to its [32 bits](super::Pointer::shortened), and back. Both are held in a `u64`.
+    ShortenPointer,
+    WidenPointer,
 
+    Ieee(Ieee),
+    Loose(Loose),
     /// `a * a`, which is known not to be negative.
     Square,
     IsNan,
@@ -134,11 +142,15 @@ impl Op {
     pub fn digest(self, ty: Scalar, operands: [u64; 3]) -> Option<u64> {
         match self {
             Self::Reinterpret(_) | Self::Select | Self::UnspecifiedIf | Self::Settle | Self::Negate => return None,
+            Self::ShortenPointer | Self::WidenPointer => return None,
             Self::Convert(to) if !to.is_float() && !ty.is_float() && to.size() == ty.size() => return None,
             _ => {}
         }
         let mut hasher = rustc_hash::FxHasher::default();
         (std::mem::discriminant(&if self == Self::Square { Self::Multiply } else { self }), ty).hash(&mut hasher);
+        if let Self::Ieee(ieee) = self {
+            ieee.function.hash(&mut hasher);
+        }
         operands.into_iter().for_each(|bits| hasher.write_u64(bits));
         // A table looks at the low bits, and this hasher's high ones are better.
         Some(hasher.finish().rotate_left(26))
@@ -148,6 +160,8 @@ impl Op {
     pub fn result(self, operand: Scalar) -> Scalar {
         match self {
             Self::Convert(to) | Self::ConvertRounding(to, _) | Self::Reinterpret(to) => to,
+            Self::Ieee(ieee) => ieee.result(operand),
+            Self::Loose(loose) => loose.op().result(operand),
             Self::IsNan | Self::IsInfinite => Scalar::Bool,
             Self::Exponent | Self::Quantize | Self::QuantizeLoosely => Scalar::I32,
             _ if self.compares() => Scalar::Bool,
@@ -162,7 +176,7 @@ pub enum AtomicOp {
     Exchange,
     /// Never fails spuriously.
     CompareExchange,
-    /// Add, subtract, min, max, and, or or xor.
+    /// Add, subtract, increment, decrement, min, max, and, or or xor.
     Update(Op),
 }
 
@@ -176,6 +190,8 @@ pub enum SubgroupOp {
         cluster: u32,
     },
     AllEqual,
+    /// A bit for each of the first 32 lanes that has the same value.
+    Peers,
     Elect,
     /// This one of the ballot's four words.
     Ballot(u32),

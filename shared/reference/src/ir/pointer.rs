@@ -6,6 +6,7 @@ use super::VariableId;
 const OFFSET_BITS: u32 = 40;
 const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
 const STRAY: u64 = 1 << 63;
+const SHORT_OFFSET_BITS: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointer(pub u64);
@@ -13,6 +14,25 @@ pub struct Pointer(pub u64);
 impl Pointer {
     pub fn to(variable: VariableId) -> Self {
         Self((variable as u64 + 1) << OFFSET_BITS)
+    }
+
+    /// How many variables a short pointer can tell apart, and how large they may be.
+    pub const SHORT_VARIABLES: usize = (1 << (32 - SHORT_OFFSET_BITS)) - 1;
+    pub const SHORT_REACH: usize = 1 << (SHORT_OFFSET_BITS - 1);
+
+    /// The same in 32 bits, as PTX addresses all but global memory. One that does not fit becomes null.
+    pub fn shortened(self) -> u64 {
+        let (variable, position) = (self.variable().wrapping_add(1), self.position());
+        let fits = variable <= Self::SHORT_VARIABLES && position.unsigned_abs() < Self::SHORT_REACH as u64;
+        if fits { ((variable as u64) << SHORT_OFFSET_BITS).wrapping_add_signed(position) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn widened(short: u64) -> Self {
+        let variable = (u64::from(short as u32) + Self::SHORT_REACH as u64) >> SHORT_OFFSET_BITS;
+        Self(
+            (variable << OFFSET_BITS).wrapping_add(u64::from(short as u32)).wrapping_sub(variable << SHORT_OFFSET_BITS),
+        )
     }
 
     /// A kernel can make a pointer of any integer, so there may be no such variable.

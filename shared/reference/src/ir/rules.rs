@@ -20,6 +20,9 @@ pub enum Accuracy {
     Wgsl,
     Vulkan,
     Opencl,
+    Ptx,
+    /// Nothing is off: the program is to give the bits of one correct target, as an emulator does.
+    OneTarget,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

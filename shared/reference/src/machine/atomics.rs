@@ -88,7 +88,7 @@ impl Cells {
 fn write_kind(op: AtomicOp) -> u8 {
     match op {
         AtomicOp::Load => 0,
-        AtomicOp::Update(Op::Add | Op::Subtract) => ADD,
+        AtomicOp::Update(Op::Add | Op::Subtract | Op::Increment | Op::Decrement | Op::Ieee(_)) => ADD,
         AtomicOp::Update(Op::Min) => MIN,
         AtomicOp::Update(Op::Max) => MAX,
         AtomicOp::Update(Op::And) => AND,
@@ -161,6 +161,7 @@ impl Machine<'_, '_> {
             let clashes = match atomic.op {
                 AtomicOp::Exchange => new.bits != old.bits || cell.state & HAS_COMPARED != 0,
                 AtomicOp::CompareExchange => true,
+                AtomicOp::Update(Op::Ieee(_)) => true,
                 _ => ty.is_float() && kind == ADD,
             };
             if writes.count_ones() > 1 || (earlier & kind != 0 && clashes) {

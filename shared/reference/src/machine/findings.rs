@@ -39,6 +39,17 @@ enum Kind {
     Race(Race, Span),
 }
 
+/// How undefined behaviour shows on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symptom {
+    /// It stops the kernel with an error.
+    Fault,
+    /// It writes beside a variable.
+    Overrun,
+    /// It may give any values.
+    Silent,
+}
+
 /// When and where a finding was first met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {
@@ -55,6 +66,8 @@ struct Finding {
     event: String,
     used: Option<Use>,
     fault: Fault,
+    /// Whether its pointer led nowhere near a variable.
+    is_wild: bool,
 }
 
 /// What it takes to find the inputs behind a finding.
@@ -113,6 +126,18 @@ impl Findings {
         self.list.iter().find(|finding| finding.is_undefined()).map(|finding| finding.fault)
     }
 
+    /// Of all that is undefined, in the order in which it was met.
+    pub fn symptoms(&self, source: &str) -> Vec<(Symptom, Diagnostic)> {
+        let symptom = |finding: &Finding| match finding.kind {
+            _ if finding.is_wild => Some(Symptom::Fault),
+            Kind::Forbidden => Some(Symptom::Fault),
+            Kind::StrayWrite => Some(Symptom::Overrun),
+            _ => finding.is_undefined().then_some(Symptom::Silent),
+        };
+        let found = self.list.iter().filter_map(|finding| Some((symptom(finding)?, finding)));
+        found.take(MOST_DIAGNOSTICS).map(|(symptom, finding)| (symptom, finding.diagnostic(source))).collect()
+    }
+
     /// Either what is undefined, or what is only worth a warning.
     pub fn diagnostics(&self, undefined: bool, source: &str) -> Vec<Diagnostic> {
         // A race of different values says all that one of equal values between the same places would.
@@ -145,7 +170,7 @@ impl Machine<'_, '_> {
         let event = event(self);
         let Findings { list, places } = &mut self.ledger.findings;
         places.insert((kind, span), list.len() as u32);
-        list.push(Finding { kind, span, event, used: None, fault });
+        list.push(Finding { kind, span, event, used: None, fault, is_wild: false });
         Mark::Poison(list.len() as u32 - 1)
     }
 
@@ -172,6 +197,9 @@ impl Machine<'_, '_> {
             let place = if pointer.offset().is_some() { "byte" } else { "index" };
             format!("out-of-bounds {access} {of} {} at {place} {}, by {invocation}", variable.name, pointer.position())
         });
+        if let (Mark::Poison(finding), None) = (poison, variable) {
+            self.ledger.findings.list[finding as usize].is_wild = true;
+        }
         if is_texture { Value::UNSPECIFIED.mark } else { poison }
     }
 
@@ -224,6 +252,13 @@ impl Machine<'_, '_> {
             let absent = (0..machine.width as Lane).find(|lane| !arrived.contains(lane)).unwrap_or_default();
             let (count, width) = (arrived.len(), machine.width);
             format!("only {count} of {width} invocations reach this barrier; {} does not", machine.invocation(absent))
+        });
+    }
+
+    #[cold]
+    pub(super) fn incomplete_party(&mut self, pc: usize, lane: Lane) {
+        self.report(Kind::Barrier, self.moment(pc, lane), |machine| {
+            format!("{} waits here, but those that come are not the members that it names", machine.invocation(lane))
         });
     }
 

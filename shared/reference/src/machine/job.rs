@@ -19,7 +19,7 @@ pub struct Dispatch<'a> {
 
 pub struct Run<'a> {
     pub dispatches: Vec<Dispatch<'a>>,
-    pub buffers: &'a [Buffer],
+    pub buffers: Vec<&'a Buffer>,
     pub step_budget: u64,
     pub subgroup_size: u32,
 }
@@ -69,7 +69,7 @@ impl<'job> Run<'job> {
         let mut ledger = Ledger { budget, steps_left: budget, clock, findings, hindsight, recorder, watcher };
         let mut result = Ok(());
         for (pass, dispatch) in self.dispatches.iter().enumerate() {
-            let bindings = match self.check_size(dispatch).and_then(|()| dispatch.bind(self.buffers)) {
+            let bindings = match self.check_size(dispatch).and_then(|()| dispatch.bind(&self.buffers)) {
                 Ok(bindings) => bindings,
                 Err(why) => {
                     result = Err(Halt::Refused(why));
@@ -117,7 +117,7 @@ impl<'job> Run<'job> {
 
 impl Dispatch<'_> {
     /// Pairs each buffer variable with the job's buffer.
-    pub fn bind(&self, buffers: &[Buffer]) -> Result<Vec<(usize, usize)>, String> {
+    pub fn bind(&self, buffers: &[&Buffer]) -> Result<Vec<(usize, usize)>, String> {
         let mut bindings = Vec::new();
         for (id, variable) in self.program.variables.iter().enumerate() {
             let Home::Buffer(name) = &variable.home else { continue };

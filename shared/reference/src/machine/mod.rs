@@ -17,13 +17,14 @@ mod races;
 mod reach;
 mod recorder;
 mod registers;
+mod rendezvous;
 mod schedule;
 mod smears;
 mod subgroups;
 mod sway;
 mod watcher;
 
-pub use findings::Moment;
+pub use findings::{Moment, Symptom};
 pub use job::{Dispatch, Halt, Report, Run};
 pub use recorder::{Keep, Recorder, Segment, Step};
 pub use watcher::{Operations, Stretch, Watcher};

@@ -20,6 +20,13 @@ pub fn advanced(pointer: Value, bytes: u32) -> Value {
         Mark::Within { start, end, why } => {
             Mark::Within { start: start + u64::from(bytes), end: end + u64::from(bytes), why }
         }
+        // PTX computes its pointers as integers.
+        Mark::Range { ty: Scalar::U64 | Scalar::I64, low, high, why }
+            if low <= high && Pointer(low).variable() == Pointer(high).variable() =>
+        {
+            let [start, end] = [low, high].map(|end| (Pointer(end).position() + i64::from(bytes)).max(0) as u64);
+            Mark::Within { start, end, why }
+        }
         mark => mark,
     };
     Value { bits: Pointer(pointer.bits).advanced(bytes.into()).0, mark }

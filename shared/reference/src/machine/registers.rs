@@ -4,8 +4,8 @@
 //! plain loop over bits.
 
 use super::{Lane, Machine};
-use crate::arithmetic::{Floats, Mark, Value, apply, compute_integer, exact_single};
-use crate::ir::{Op, Register};
+use crate::arithmetic::{Floats, Mark, Value, apply, compute_ieee, compute_integer, exact_single};
+use crate::ir::{Accuracy, FloatRules, Op, Register};
 use kerf_model::Scalar;
 use std::cell::Cell;
 
@@ -173,6 +173,29 @@ impl Registers {
         lanes.len()
     }
 
+    /// For exact operands. Returns whether the operation is one whose results are then exact too.
+    #[inline(never)]
+    fn less_common_on_bits(
+        &mut self,
+        rules: &FloatRules,
+        op: Op,
+        ty: Scalar,
+        to: Register,
+        operands: [Register; 3],
+        lanes: &[Lane],
+    ) -> bool {
+        match op {
+            Op::Ieee(ieee) if rules.accuracy == Accuracy::OneTarget => {
+                self.map_bits(to, operands, lanes, |a, b, c| compute_ieee(ieee, ty, [a, b, c]));
+            }
+            Op::Convert(other) if !ty.is_float() && !other.is_float() && other != Scalar::Bool => {
+                self.map_bits(to, operands, lanes, |bits, _, _| ty.integer(bits) as u64 & other.mask());
+            }
+            _ => return false,
+        }
+        true
+    }
+
     pub fn copy(&mut self, to: Register, from: Register, lanes: &[Lane]) {
         if self.is_plain(from) {
             self.map_bits(to, [from; 3], lanes, |bits, _, _| bits);
@@ -226,8 +249,12 @@ impl Machine<'_, '_> {
                 U32: Add Subtract Multiply Divide Remainder And Or Xor Not ShiftLeft ShiftRight Min Max
                      Equal NotEqual Less LessEqual Greater GreaterEqual;
                 I32: Add Subtract Multiply And Or Xor ShiftLeft ShiftRight Equal NotEqual Less LessEqual Greater GreaterEqual;
-                U64: Add Multiply Equal Less;
+                U64: Add Multiply And ShiftLeft Equal Less WidenPointer;
+                I64: Add;
                 Bool: And Or Not;
+            }
+            if registers.less_common_on_bits(rules, op, ty, to, operands, lanes) {
+                return self.charge(FLOAT_COST * lanes.len());
             }
         }
         on_floats!(Add Subtract Multiply Less Greater);

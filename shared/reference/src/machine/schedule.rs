@@ -27,6 +27,8 @@ pub struct Queue {
     yielded: Vec<Crew>,
     /// Each just past its barrier.
     at_barrier: Vec<Crew>,
+    /// Each at its rendezvous, which some of its members have yet to reach.
+    at_rendezvous: Vec<Crew>,
     /// Kept for their allocations.
     spare: Vec<Crew>,
     atomics_run: u32,
@@ -42,6 +44,11 @@ impl Queue {
         callers.clone_into(&mut crew.callers);
         crew.lanes.clear();
         crew
+    }
+
+    /// That of a lane at a rendezvous.
+    pub fn call_depth(&self, lane: Lane) -> usize {
+        self.at_rendezvous.iter().rfind(|crew| crew.lanes.contains(&lane)).map_or(0, |crew| crew.callers.len())
     }
 
     fn enqueue(&mut self, crew: Crew) {
@@ -69,6 +76,8 @@ impl Machine<'_, '_> {
             if let Some(crew) = self.queue.ready.pop() {
                 self.charge(4 * DECODE_COST + crew.callers.len());
                 self.run_crew(crew)?;
+            } else if !self.queue.at_rendezvous.is_empty() && self.open_rendezvous(self.queue.yielded.is_empty()) {
+                continue;
             } else if !self.queue.yielded.is_empty() {
                 std::mem::take(&mut self.queue.yielded).into_iter().for_each(|crew| self.queue.enqueue(crew));
             } else if !self.queue.at_barrier.is_empty() {
@@ -79,6 +88,31 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// Lets the complete parties go on, and returns whether there were any. If there are none and nothing else
+    /// can come, all go on.
+    fn open_rendezvous(&mut self, is_last_chance: bool) -> bool {
+        let crews = self.queue.at_rendezvous.iter();
+        let arrivals: Vec<_> = crews.flat_map(|crew| crew.lanes.iter().map(|&lane| (lane, crew.pc))).collect();
+        let mut parties = self.parties(arrivals.into_iter());
+        if !is_last_chance || parties.iter().any(|party| party.is_complete) {
+            parties.retain(|party| party.is_complete);
+        }
+        let mut may_go = vec![false; self.width];
+        for party in &parties {
+            self.meet(party);
+            party.arrivals.iter().for_each(|&(lane, _)| may_go[usize::from(lane)] = true);
+        }
+        for mut crew in std::mem::take(&mut self.queue.at_rendezvous) {
+            let mut going = self.queue.recruit(crew.pc + 1, &crew.callers);
+            going.lanes.extend(crew.lanes.extract_if(.., |lane| may_go[usize::from(*lane)]));
+            if !going.lanes.is_empty() {
+                self.queue.enqueue(going);
+            }
+            self.queue.at_rendezvous.extend((!crew.lanes.is_empty()).then_some(crew));
+        }
+        !parties.is_empty()
+    }
+
     /// Every lane has finished or is at a barrier. All go on, even if that is undefined, to find what else is.
     fn open_barrier(&mut self) {
         while let Some(crew) = self.queue.at_barrier.pop() {
@@ -86,12 +120,18 @@ impl Machine<'_, '_> {
         }
         let crews = std::mem::take(&mut self.queue.ready);
         for crew in crews.iter().rev() {
-            if crew.lanes.len() != self.width {
+            let Instruction::Barrier(scope, memories) = self.program.code[crew.pc - 1] else { continue };
+            let is_divergent = match scope {
+                Scope::Unfinished { is_aligned } => {
+                    let others = crews.iter().filter(|other| other.pc != crew.pc).flat_map(|other| &other.lanes);
+                    is_aligned && self.shares_subgroup(others, &crew.lanes)
+                }
+                _ => crew.lanes.len() != self.width,
+            };
+            if is_divergent {
                 self.divergent_barrier(crew.pc - 1, &crew.lanes);
             }
-            if let Instruction::Barrier(_, memories) = self.program.code[crew.pc - 1] {
-                self.ledger.clock.barrier(memories);
-            }
+            self.ledger.clock.barrier(memories);
         }
         self.queue.ready = crews;
     }
@@ -111,6 +151,16 @@ impl Machine<'_, '_> {
             {
                 self.queue.yielded.push(crew);
                 return Ok(());
+            }
+            if let Instruction::Rendezvous(_) = instruction {
+                let parties = self.parties(lanes.iter().map(|&lane| (lane, pc)));
+                self.queue.at_rendezvous.push(crew);
+                if !parties.iter().all(|party| party.is_complete) {
+                    return Ok(());
+                }
+                parties.iter().for_each(|party| self.meet(party));
+                crew = Crew { pc: pc + 1, ..self.queue.at_rendezvous.pop().unwrap_or_default() };
+                continue;
             }
             if self.ledger.recorder.is_some() {
                 self.record(pc, crew.callers.len(), lanes);
@@ -143,9 +193,9 @@ impl Machine<'_, '_> {
                 }
                 Instruction::Subgroup(ref subgroup) => self.subgroup(subgroup, lanes),
                 Instruction::Forbid { condition, what } => self.forbid(pc, condition, what, lanes),
-                Instruction::Observe(_) => {}
+                Instruction::Observe(_) | Instruction::Rendezvous(_) => {}
                 Instruction::Barrier(Scope::Subgroup, _) => self.subgroup_barrier(lanes),
-                Instruction::Barrier(Scope::Workgroup, _) => {
+                Instruction::Barrier(Scope::Workgroup | Scope::Unfinished { .. }, _) => {
                     self.queue.at_barrier.push(crew);
                     return Ok(());
                 }
@@ -193,8 +243,12 @@ impl Machine<'_, '_> {
 
     /// Whether lanes of the same subgroups have only stepped aside, and may yet come here too.
     fn waits_for_subgroup(&self, lanes: &[Lane]) -> bool {
-        let mut absent = self.queue.yielded.iter().flat_map(|crew| &crew.lanes).map(|&lane| self.subgroup_of(lane));
-        absent.any(|subgroup| lanes.iter().any(|&lane| self.subgroup_of(lane) == subgroup))
+        self.shares_subgroup(self.queue.yielded.iter().flat_map(|crew| &crew.lanes), lanes)
+    }
+
+    fn shares_subgroup<'l>(&self, others: impl Iterator<Item = &'l Lane>, lanes: &[Lane]) -> bool {
+        let mut subgroups = others.map(|&lane| self.subgroup_of(lane));
+        subgroups.any(|subgroup| lanes.iter().any(|&lane| self.subgroup_of(lane) == subgroup))
     }
 
     /// Sends each lane to the target for its value. `crew` keeps those that go where its first lane goes.

@@ -27,7 +27,7 @@ fn identity(op: Op, ty: Scalar) -> Value {
 }
 
 /// One lane's operands.
-struct Member {
+pub struct Member {
     id: u32,
     value: Value,
     argument: Value,
@@ -46,7 +46,7 @@ fn fold(rules: &FloatRules, op: Op, ty: Scalar, scan: Scan, members: &[Member]) 
 }
 
 /// The result of each member, in order.
-fn operate(rules: &FloatRules, Subgroup { op, ty, .. }: Subgroup, members: &[Member]) -> Vec<Value> {
+pub fn operate(rules: &FloatRules, Subgroup { op, ty, .. }: Subgroup, members: &[Member]) -> Vec<Value> {
     let for_all = |value| vec![value; members.len()];
     let shuffle = |source: fn(u32, u32) -> Option<u32>| {
         let fetch = |Member { id, value, argument }: &Member| {
@@ -66,6 +66,15 @@ fn operate(rules: &FloatRules, Subgroup { op, ty, .. }: Subgroup, members: &[Mem
             let equal = apply(rules, Op::Equal, ty, member.value, members[0].value, member.value);
             apply(rules, Op::And, Scalar::Bool, all, equal, all)
         })),
+        SubgroupOp::Peers => {
+            let peers = |own: &Member| {
+                members.iter().filter(|other| other.id < 32).fold(Value::exact(0), |all, Member { id, value, .. }| {
+                    let bits = all.bits | u64::from(value.bits == own.value.bits) << id;
+                    Value { bits, ..all }.depending_on(value.mark)
+                })
+            };
+            members.iter().map(peers).collect()
+        }
         SubgroupOp::Elect => (0..members.len()).map(|place| Value::exact((place == 0).into())).collect(),
         SubgroupOp::Ballot(word) => {
             let voters = members.iter().filter(|member| member.id / 32 == word);
@@ -86,11 +95,20 @@ impl Machine<'_, '_> {
     /// The mark of all that depends on which lanes share a subgroup.
     pub(super) fn subgroup_layout(&self) -> Mark {
         let row = self.program.workgroup_size[0];
-        if row as usize == self.width || row.is_multiple_of(self.subgroup_size) { Mark::Exact } else { OPEN }
+        let is_plain = row as usize == self.width || row.is_multiple_of(self.subgroup_size);
+        if is_plain || self.program.subgroup_size.is_some() { Mark::Exact } else { OPEN }
     }
 
     pub(super) fn subgroup_of(&self, lane: Lane) -> usize {
         usize::from(lane) / self.subgroup_size as usize
+    }
+
+    pub(super) fn member(&self, instruction: &Subgroup, lane: Lane) -> Member {
+        Member {
+            id: u32::from(lane) % self.subgroup_size,
+            value: self.registers.get(instruction.value, lane),
+            argument: self.registers.get(instruction.argument, lane),
+        }
     }
 
     #[inline(never)]
@@ -108,12 +126,7 @@ impl Machine<'_, '_> {
                 company = OPEN;
             }
             company = everyone.fold(company, |mark, lane| mark.join(self.sways.presence(lane)));
-            let member = |&lane: &Lane| Member {
-                id: (usize::from(lane) - first) as u32,
-                value: self.registers.get(instruction.value, lane),
-                argument: self.registers.get(instruction.argument, lane),
-            };
-            let members: Vec<_> = lanes.iter().map(member).collect();
+            let members: Vec<_> = lanes.iter().map(|&lane| self.member(instruction, lane)).collect();
             for (&lane, result) in lanes.iter().zip(operate(&rules, *instruction, &members)) {
                 self.registers.set(instruction.to, lane, result.depending_on(company));
             }

@@ -5,6 +5,7 @@
 //! as far as [`limits::TRACED_STEPS`](crate::limits::TRACED_STEPS) allows, and for the one in focus.
 
 mod control;
+mod lineage;
 mod slice;
 mod survey;
 
@@ -82,13 +83,13 @@ impl Trace {
         let passes = run.dispatches.iter().map(|dispatch| Pass {
             workgroups: dispatch.workgroups,
             transfers: dispatch.transfers.into(),
-            buffers: dispatch.bind(&job.buffers).unwrap_or_default().into_iter().collect(),
+            buffers: dispatch.bind(&run.buffers).unwrap_or_default().into_iter().collect(),
         });
         Self {
             steps: report.steps,
             outcome: run::outcome(job, settings, report),
             passes: passes.collect(),
-            buffers: job.buffers.iter().map(|buffer| (buffer.name.clone(), buffer.bytes.len())).collect(),
+            buffers: run.buffers.iter().map(|buffer| (buffer.name.clone(), buffer.bytes.len())).collect(),
             grain: run.grain(),
             subgroup_size: run.subgroup_size as usize,
             recorder,

@@ -178,8 +178,9 @@ impl Walk<'_> {
         if !has_result && found.is_empty() && instruction.addresses().next().is_some() {
             return true;
         }
-        let (first, size) = (lane - lane % self.trace.subgroup_size, self.trace.subgroup_size);
-        let lanes = if let Instruction::Subgroup(_) = instruction {
+        let size = self.trace.subgroup_size;
+        let first = lane - lane % size;
+        let lanes = if let Instruction::Subgroup(_) | Instruction::Rendezvous(_) = instruction {
             first..self.width.min(first + size)
         } else {
             lane..lane + 1

@@ -60,7 +60,7 @@ impl Lowering<'_> {
         if has_scope {
             match self.execution_scope(whole) {
                 Ok(Scope::Subgroup) => {}
-                Ok(Scope::Workgroup) => return Some(self.refuse_scope()),
+                Ok(_) => return Some(self.refuse_scope()),
                 Err(fault) => return Some(Err(fault)),
             }
         }

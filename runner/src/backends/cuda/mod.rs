@@ -1,5 +1,7 @@
 //! CUDA: NVRTC for C, ptxas for PTX, nvdisasm for SASS, and the driver API to launch.
 
+mod emulation;
+
 use super::vendor::guard::Guarded;
 use super::vendor::library::{Library, call, text_in};
 use super::vendor::module_api::{Flavour, Module, ModuleApi};
@@ -7,7 +9,7 @@ use super::vendor::rtc::Rtc;
 use super::vendor::tool::{Tool, Workshop};
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
-use kerf_model::{Language, Resources, Route, Stage, TargetKind};
+use kerf_model::{Language, Outcome, PTX_EMULATOR, Resources, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
 use std::ffi::{OsString, c_int};
 use std::path::Path;
@@ -178,11 +180,8 @@ impl Toolkit {
                 .map(|level| if level == 0 { "--device-debug".into() } else { format!("--ptxas-options=-O{level}") }),
         );
         options.extend(includes);
-        let output = if task.has_no_device() || task.device.architecture.as_ref() == Some(&architecture) {
-            &architecture
-        } else {
-            "ptx"
-        };
+        let is_final = task.has_no_device() || task.device.architecture.as_ref() == Some(&architecture);
+        let output = if is_final && !task.is_emulated() { &architecture } else { "ptx" };
         Ok(task.compiled_by(route, &format!("NVRTC {version}"), options, Some(output)))
     }
 
@@ -266,9 +265,14 @@ impl Vendor for Toolkit {
     }
 
     fn prepare(&mut self, task: &Task, language: Language, route: Route) -> Result<Route, Failure> {
-        let route =
-            if language == Language::Ptx { self.with_ptxas(task, route) } else { self.with_nvrtc(task, route) }?;
-        if task.has_no_device() {
+        let route = match language {
+            Language::Ptx if task.is_emulated() => route,
+            Language::Ptx => self.with_ptxas(task, route)?,
+            _ => self.with_nvrtc(task, route)?,
+        };
+        if task.is_emulated() {
+            return Ok(route.through(PTX_EMULATOR, &[Stage::Run], None));
+        } else if task.has_no_device() {
             return Ok(route);
         }
         let api = match self.api {
@@ -284,6 +288,10 @@ impl Vendor for Toolkit {
 
     fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
         let (ptx, mut built) = self.build(unit, options)?;
+        if task.is_emulated() {
+            built.program.image = ptx.into_bytes();
+            return Ok(built);
+        }
         let Some(api) = self.api else { return Ok(built) };
         // A cubin runs only on the architecture that it was made for.
         let own = task.device.architecture.as_deref().unwrap_or_default();
@@ -302,6 +310,17 @@ impl Vendor for Toolkit {
 
     fn launch(&mut self, modules: &[Module], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
         self.api.expect("`prepare` selects the device").launch(modules, calls, memory)
+    }
+
+    fn emulate(
+        &mut self,
+        task: &Task,
+        modules: &[Module],
+        calls: &[Call],
+        memory: &mut [Guarded],
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        emulation::run(task, modules, calls, memory, outcome)
     }
 
     fn assembly(&mut self, _: &Task, unit: &Unit, options: &[String], level: Level) -> Result<Built<String>, Failure> {
