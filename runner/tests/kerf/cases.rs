@@ -10,7 +10,7 @@ const COMPILERS: [&str; 5] = ["cuda:sm_80", "cuda:sm_90", "hip:gfx942", "hip:gfx
 
 /// Every file in the folder must get this verdict on these targets. One command runs them all, so
 /// that its workers stay warm.
-fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'static str) -> Trial {
+pub fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'static str) -> Trial {
     trial(format!("cases::{name} on {}", targets.join(" ")), move || {
         need(targets)?;
         let files: Vec<_> =

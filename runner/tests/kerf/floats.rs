@@ -33,7 +33,7 @@ impl Dice {
 }
 
 #[rustfmt::skip]
-const ANY: &[&str] = &[
+pub const ANY: &[&str] = &[
     "# + #", "# - #", "# * #", "# / #", "# + # + #", "# * # - #", "# * 0.1", "# + 1000.5", "-#", "# % #", "fma(#, #, #)",
     "abs(#)", "min(#, #)", "max(#, #)", "clamp(#, -1.5, 2.25)", "floor(#)", "ceil(#)", "round(#)", "trunc(#)", "fract(#)",
     "sign(#)", "step(#, #)", "mix(#, #, #)", "smoothstep(-1, 2, #)", "select(#, #, # < #)", "f32(i32(# * 100))",
@@ -61,7 +61,7 @@ const WELL_CONDITIONED: &[&str] = &[
     "dot(vec2(#, a), vec2(b, #))",
 ];
 
-fn float_case(seed: u64, forms: &[&str], range: &str, count: usize) -> String {
+pub fn float_case(seed: u64, forms: &[&str], range: &str, count: usize) -> String {
     let mut dice = Dice(seed);
     let store =
         |index| format!("output[{} + lane] = {};\n", index * LANES, dice.expression(forms, 1 + index as u32 % 3));
@@ -80,7 +80,7 @@ let a = input[lane].x; let b = input[lane].y; let c = input[lane].z; let d = inp
 }
 
 /// `KERF_SEEDS` asks for a longer search.
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("KERF_SEEDS").map_or(6, |count| count.parse().unwrap())
 }
 

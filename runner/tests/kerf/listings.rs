@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Trial> {
         ("cuda:sm_80,toolchain=12.1", Level::Ptx, ["atom.", "sqrt.", "bar.sync"]),
         ("cuda:sm_80", Level::Isa, ["ATOM", "MUFU", "BAR.SYNC"]),
         ("hip:gfx942", Level::Isa, ["atomic_add", "v_sqrt", "s_barrier"]),
+        ("hip:gfx950", Level::Isa, ["atomic_add", "v_sqrt", "s_barrier"]),
         ("hip:gfx1100,O0", Level::Isa, ["atomic_add", "v_sqrt", "s_barrier"]),
     ] {
         let name = format!("listings::code_is_the_compilers_own_and_has_the_cases_lines::{target}::{level:?}");

@@ -3,6 +3,7 @@
 mod cases;
 mod client;
 mod commands;
+mod emulated_amdgpu;
 mod floats;
 mod launches;
 mod links;
@@ -26,6 +27,7 @@ fn main() {
     let tests = [
         cases::tests(),
         commands::tests(),
+        emulated_amdgpu::tests(),
         floats::tests(),
         launches::tests(),
         links::tests(),

@@ -118,7 +118,7 @@ impl Control {
             Self::Nothing => {}
             Self::End => wave.has_ended = true,
             Self::Barrier => wave.is_at_barrier = true,
-            Self::Trap => return Err(Error::Fault("the kernel trapped".into())),
+            Self::Trap => return Err(Error::fault("a trap", "the kernel ended itself".into())),
             Self::Branch { condition, wanted, to } => {
                 if (wave.read(condition, 0) != 0) == wanted {
                     return Ok(Next::Address(to));

@@ -92,12 +92,14 @@ impl<'a> Program<'a> {
 
     pub fn index_of(&self, address: u64) -> Result<usize, Error> {
         let found = self.entries.binary_search_by_key(&address.wrapping_sub(self.base), |entry| entry.line.address);
-        found.map_err(|_| Error::Fault(format!("a jump to {address:#x}, where no instruction starts")))
+        found.map_err(|_| Error::fault("a stray jump", format!("no instruction starts at {address:#x}")))
     }
 
     pub fn instruction(&self, index: usize) -> Result<&Instruction, Error> {
-        let entry =
-            self.entries.get(index).ok_or_else(|| Error::Fault("a wave ran past the end of the code".into()))?;
+        let entry = self
+            .entries
+            .get(index)
+            .ok_or_else(|| Error::fault("a stray wave", "it ran past the end of the code".into()))?;
         if let Some(instruction) = entry.decoded.get() {
             return Ok(instruction);
         }
@@ -116,7 +118,10 @@ impl<'a> Program<'a> {
     pub fn blame(&self, index: usize, [x, y, z]: [u32; 3], error: Error) -> Error {
         let Line { address, text } = self.entries[index].line;
         match error {
-            Error::Fault(what) => Error::Fault(format!("{what}: `{text}` at {address:#x}, in workgroup {x},{y},{z}")),
+            Error::Fault { what, detail } => Error::Fault {
+                what: format!("{what} in `{}`", text.split_whitespace().next().unwrap_or_default()),
+                detail: format!("{detail}: `{text}` at {address:#x}, in workgroup {x},{y},{z}"),
+            },
             Error::Unsupported(what) => Error::Unsupported(format!("{what}, in `{text}`")),
         }
     }

@@ -35,9 +35,15 @@ pub enum Error {
     /// The emulator lacks something, or no device would take the launch.
     #[error("{0}")]
     Unsupported(String),
-    /// The kernel did what ends it on a device.
-    #[error("{0}")]
-    Fault(String),
+    /// The kernel did what ends it on a device. `what` stays the same while a kernel is reduced, and `detail` does not.
+    #[error("{what}\n{detail}")]
+    Fault { what: String, detail: String },
+}
+
+impl Error {
+    fn fault(what: &str, detail: String) -> Self {
+        Self::Fault { what: what.into(), detail }
+    }
 }
 
 /// One instruction, as LLVM's disassembler prints it.

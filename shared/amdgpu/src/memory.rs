@@ -12,6 +12,7 @@ pub const HOST_SERVICES: u64 = 2 << 32;
 /// What registers, scratch and LDS hold at first: not zero, which would hide a use of them.
 pub const JUNK: u8 = 0xcd;
 
+const ILLEGAL: &str = "an illegal address";
 const SLOT_BITS: u32 = 34;
 /// With bit 31 set, an address whose low half is taken as signed goes astray, as it may on a device.
 const START_IN_SLOT: u64 = 1 << 31;
@@ -45,7 +46,7 @@ impl Memory {
         let bytes = self.allocations.get_mut(slot).and_then(|bytes| bytes.get_mut(offset..)?.get_mut(..size));
         bytes.ok_or_else(|| match address >> 32 == HOST_SERVICES >> 32 {
             true => Error::Unsupported("the emulator has no host for printf, assert or malloc to call".into()),
-            false => Error::Fault(format!("illegal address {address:#x}, outside every allocation")),
+            false => Error::fault(ILLEGAL, format!("{address:#x} is outside every allocation")),
         })
     }
 }
@@ -55,7 +56,7 @@ impl Memory {
 pub fn within<'a>(bytes: &'a mut [u8], name: &str, offset: u32, size: usize) -> Result<&'a mut [u8], Error> {
     let length = bytes.len();
     let part = bytes.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..size));
-    part.ok_or_else(|| Error::Fault(format!("illegal address {offset:#x} in {name}, which has {length} bytes")))
+    part.ok_or_else(|| Error::fault(ILLEGAL, format!("{offset:#x} is outside {name}, which has {length} bytes")))
 }
 
 /// Of at most 8 bytes.

@@ -42,6 +42,6 @@ pub fn run(
     };
     ran.map_err(|error| match error {
         Error::Unsupported(why) => Failure::unsupported(why),
-        Error::Fault(what) => Failure::new(Status::Crash, what),
+        Error::Fault { .. } => Failure::new(Status::Crash, error),
     })
 }

@@ -59,7 +59,7 @@ impl Access {
     pub fn execute(&self, wave: &mut Wave, shared: &mut [u8], memory: &mut Memory) -> Result<(), Error> {
         for lane in lanes(wave.exec()) {
             self.execute_in(wave, lane, shared, memory).map_err(|error| match error {
-                Error::Fault(what) => Error::Fault(format!("{what}, from lane {lane}")),
+                Error::Fault { what, detail } => Error::Fault { what, detail: format!("{detail}, for lane {lane}") },
                 unsupported => unsupported,
             })?;
         }

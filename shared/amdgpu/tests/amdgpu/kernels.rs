@@ -67,7 +67,7 @@ fn calls_go_through_relocated_pointers_and_endless_recursion_faults() {
         Call::of("k", 1, 4).run(&built, &mut [&mut data]).unwrap();
         assert_eq!(data, [10, 10, 14, 55]);
         let error = Call::of("k", 1, 2).run(&built, &mut [&mut [0, u32::MAX]]).unwrap_err();
-        assert!(matches!(&error, Error::Fault(what) if what.contains("in scratch")), "{error}");
+        assert!(matches!(&error, Error::Fault { detail, .. } if detail.contains("outside scratch")), "{error}");
     }
 }
 
