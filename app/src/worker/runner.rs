@@ -9,7 +9,7 @@ use futures::{SinkExt, StreamExt};
 use gloo::net::websocket::Message;
 use gloo::net::websocket::futures::WebSocket;
 use kerf_model::{Answer, Job, Listing, Outcome, TargetInfo, TargetSpec};
-use kerf_protocol::{Greeting, Hello, Level, Reply, Request, VERSION};
+use kerf_protocol::{Greeting, Hello, Level, Reply, Request};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::pin;
@@ -35,7 +35,7 @@ impl Runner {
     pub async fn connect(address: &RunnerAddress) -> Result<Self, String> {
         let unreachable = || "the runner does not answer; is `kerf serve` still running?".to_owned();
         let mut socket = WebSocket::open(&address.url).map_err(|_| unreachable())?;
-        let hello = Message::Text(kerf_protocol::to_text(&Hello { version: VERSION, token: address.token.clone() }));
+        let hello = Message::Text(kerf_protocol::to_text(&Hello::new(&address.token, &[])));
         let greet = async {
             socket.send(hello).await.ok()?;
             socket.next().await?.ok()
@@ -99,7 +99,7 @@ impl Runner {
 async fn deliver(mut replies: SplitStream<WebSocket>, waiting: Waiting) {
     while let Some(Ok(Message::Bytes(bytes))) = replies.next().await {
         let Ok(reply) = kerf_protocol::from_bytes(&bytes) else { break };
-        let (Reply::Done { id, .. } | Reply::Listed { id, .. } | Reply::Rejected { id, .. }) = reply;
+        let Some(id) = reply.ends() else { continue };
         if let Some(waiter) = waiting.borrow_mut().as_mut().and_then(|waiting| waiting.remove(&id)) {
             let _ = waiter.send(reply);
         }

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// A loopback address; port 0 picks a free one [default: 127.0.0.1:7373, or a free port]
     #[arg(long, value_name = "ADDRESS:PORT")]
     listen: Option<String>,
+    /// Serve one client on standard input and output, as behind `ssh` or `srun`
+    #[arg(long, conflicts_with = "listen")]
+    stdio: bool,
     /// The folder of the built page [default: the one that `cargo xtask page` builds]
     #[arg(long, value_name = "DIR", env = "KERF_PAGE")]
     page: Option<PathBuf>,
@@ -32,12 +35,28 @@ pub struct Arguments {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
+    if arguments.stdio {
+        return server::pipe::serve(&prepare(&arguments).await?).await.map(|()| 0);
+    }
     let listener = bind(arguments.listen.as_deref()).await?;
     let address = listener.local_addr()?;
-    let page = arguments.page.unwrap_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("dist"));
+    let page = arguments.page.clone().unwrap_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("dist"));
     if !page.join("index.html").is_file() {
         anstream::eprintln!("warning: {}", server::NO_PAGE);
     }
+    let server = prepare(&arguments).await?;
+    let here: Vec<String> =
+        server.targets.iter().filter(|target| target.available).map(|target| target.id.to_string()).collect();
+    anstream::eprintln!("Serving {}. Open this address, and press Ctrl-C to stop:", here.join(", "));
+    anstream::println!("http://{address}/#token={}", server.token);
+    tokio::select! {
+        served = server::serve(listener, server, &page) => served?,
+        _ = tokio::signal::ctrl_c() => {}
+    }
+    Ok(0)
+}
+
+async fn prepare(arguments: &Arguments) -> Result<Server> {
     let mut secret = [0; 16];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
     let sandbox = Sandbox::find(arguments.max_memory << 30).await;
@@ -48,23 +67,13 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     native_refusal.iter().for_each(|refusal| anstream::eprintln!("warning: {refusal}"));
     let catalog = Arc::new(Catalog::load(Launcher { sandbox: sandbox.ok() })?);
     let targets = catalog.list_all().await;
-    let here: Vec<String> =
-        targets.iter().filter(|target| target.available).map(|target| target.id.to_string()).collect();
-    let server = Server {
+    Ok(Server {
         token: const_hex::encode(secret),
         catalog,
         targets,
         native_refusal,
         most_timeout_seconds: arguments.max_timeout as f64,
-    };
-
-    anstream::eprintln!("Serving {}. Open this address, and press Ctrl-C to stop:", here.join(", "));
-    anstream::println!("http://{address}/#token={}", server.token);
-    tokio::select! {
-        served = server::serve(listener, server, &page) => served?,
-        _ = tokio::signal::ctrl_c() => {}
-    }
-    Ok(0)
+    })
 }
 
 async fn bind(listen: Option<&str>) -> Result<TcpListener> {

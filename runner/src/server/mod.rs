@@ -1,7 +1,9 @@
 //! The page at `/` and the socket at `/ws`.
 
 mod guard;
+pub mod pipe;
 mod session;
+mod socket;
 
 use crate::catalog::Catalog;
 use axum::Router;
@@ -46,7 +48,7 @@ async fn upgrade(State(server): State<Arc<Server>>, request: WebSocketUpgrade) -
     // tungstenite clears its read buffer before every read, so a large one costs each small frame dearly.
     let request =
         request.max_message_size(MOST_FRAME_BYTES).max_frame_size(MOST_FRAME_BYTES).read_buffer_size(16 << 10);
-    request.on_upgrade(|socket| session::serve(socket, server))
+    request.on_upgrade(|socket| socket::serve(socket, server))
 }
 
 async fn add_headers(mut response: Response) -> Response {

@@ -4,11 +4,12 @@ use super::Server;
 use crate::backends::View;
 use crate::flags;
 use crate::pool::Pool;
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use axum::body::Bytes;
 use futures::future::{AbortHandle, Abortable, FutureExt, TryFutureExt};
 use futures::stream::{FuturesUnordered, StreamExt};
+use futures::{Sink, SinkExt, Stream};
 use kerf_model::{Job, Language, TargetSpec};
-use kerf_protocol::{Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
+use kerf_protocol::{Extension, Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,40 +17,63 @@ use subtle::ConstantTimeEq;
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub async fn serve(mut socket: WebSocket, server: Arc<Server>) {
-    let first = tokio::time::timeout(HELLO_TIMEOUT, socket.recv()).await;
-    let refusal = admit(first.ok().flatten().and_then(Result::ok), &server).err();
-    let greeting = match refusal.clone() {
-        Some(message) => Greeting::Refused { version: VERSION, message },
-        None => Greeting::Welcome {
+pub enum Frame {
+    Text(String),
+    Binary(Bytes),
+}
+
+/// Why the runner ends a connection.
+pub type Fault = &'static str;
+
+/// The client's frames. It ends when the client has left.
+pub trait Incoming: Stream<Item = Result<Frame, Fault>> + Unpin {}
+impl<T: Stream<Item = Result<Frame, Fault>> + Unpin> Incoming for T {}
+
+/// Without a `token`, whatever carries the frames has checked who the client is.
+pub async fn serve(
+    mut incoming: impl Incoming,
+    mut outgoing: impl Sink<Frame> + Unpin,
+    server: &Server,
+    token: Option<&str>,
+) -> Result<(), Fault> {
+    let patience = if token.is_some() { HELLO_TIMEOUT } else { Duration::MAX };
+    let first = tokio::time::timeout(patience, incoming.next()).await;
+    let admitted = admit(first.ok().flatten().and_then(Result::ok), token);
+    let greeting = match admitted.clone() {
+        Err(message) => Greeting::Refused { version: VERSION, message, retry: false },
+        Ok(extensions) => Greeting::Welcome {
             version: VERSION,
             runner: format!("kerf {}", env!("CARGO_PKG_VERSION")),
             targets: server.targets.clone(),
+            extensions,
         },
     };
-    let ended = match socket.send(Message::text(kerf_protocol::to_text(&greeting))).await {
-        Ok(()) if refusal.is_none() => answer_requests(&mut socket, &server).await,
+    match outgoing.send(Frame::Text(kerf_protocol::to_text(&greeting))).await {
+        Ok(()) if admitted.is_ok() => answer_requests(incoming, outgoing, server).await,
         _ => Err("refused"),
-    };
-    let close = ended.err().map(|reason| CloseFrame { code: close_code::POLICY, reason: reason.into() });
-    let _ = socket.send(Message::Close(close)).await;
+    }
 }
 
-fn admit(first: Option<Message>, server: &Server) -> Result<(), String> {
-    let hello = if let Some(Message::Text(text)) = first { kerf_protocol::from_text(&text).ok() } else { None };
-    let Hello { version, token } = hello.ok_or("the first frame must be JSON text with `version` and `token`")?;
+fn admit(first: Option<Frame>, wanted: Option<&str>) -> Result<Vec<Extension>, String> {
+    let hello = if let Some(Frame::Text(text)) = first { kerf_protocol::from_text(&text).ok() } else { None };
+    let Hello { version, token, extensions } =
+        hello.ok_or("the first frame must be JSON text with `version` and `token`")?;
     if version != VERSION {
         return Err(format!(
             "the client speaks version {version} of the protocol and this runner version {VERSION}; update the older one"
         ));
     }
-    if !bool::from(token.as_bytes().ct_eq(server.token.as_bytes())) {
+    if wanted.is_some_and(|wanted| !bool::from(token.as_bytes().ct_eq(wanted.as_bytes()))) {
         return Err("the token is wrong or missing; open the address that `kerf serve` printed".into());
     }
-    Ok(())
+    Ok(Extension::ALL.into_iter().filter(|extension| extensions.contains(extension)).collect())
 }
 
-async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), &'static str> {
+async fn answer_requests(
+    mut incoming: impl Incoming,
+    mut outgoing: impl Sink<Frame> + Unpin,
+    server: &Server,
+) -> Result<(), Fault> {
     let pool = Pool::new(Arc::clone(&server.catalog));
     let mut running = FuturesUnordered::new();
     let mut cancels: HashMap<u64, AbortHandle> = HashMap::new();
@@ -60,8 +84,9 @@ async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), 
                 cancels.remove(&id);
                 reply
             }
-            request = next_request(socket) => match request? {
+            request = next_request(&mut incoming) => match request? {
                 None => return Ok(()),
+                Some(Request::Ping { id }) => Reply::Pong { id },
                 Some(Request::Cancel { id }) => {
                     cancels.remove(&id).iter().for_each(AbortHandle::abort);
                     continue;
@@ -79,25 +104,19 @@ async fn answer_requests(socket: &mut WebSocket, server: &Server) -> Result<(), 
                 }
             },
         };
-        socket
-            .send(Message::binary(kerf_protocol::to_bytes(&reply)))
+        outgoing
+            .send(Frame::Binary(kerf_protocol::to_bytes(&reply).into()))
             .await
             .map_err(|_| "the reply could not be sent")?;
     }
 }
 
 /// `None` when the client has left.
-async fn next_request(socket: &mut WebSocket) -> Result<Option<Request>, &'static str> {
-    loop {
-        return match socket.recv().await {
-            Some(Ok(Message::Binary(bytes))) => {
-                kerf_protocol::from_bytes(&bytes).map(Some).map_err(|_| "a request is malformed")
-            }
-            Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
-            Some(Ok(Message::Text(_))) => Err("requests are binary frames"),
-            Some(Err(_)) => Err("a frame is malformed or over the size limit"),
-            Some(Ok(Message::Close(_))) | None => Ok(None),
-        };
+async fn next_request(incoming: &mut impl Incoming) -> Result<Option<Request>, Fault> {
+    match incoming.next().await.transpose()? {
+        Some(Frame::Binary(bytes)) => kerf_protocol::from_bytes(&bytes).map(Some).map_err(|_| "a request is malformed"),
+        Some(Frame::Text(_)) => Err("requests are binary frames"),
+        None => Ok(None),
     }
 }
 
@@ -111,7 +130,7 @@ async fn answer(pool: &Pool, server: &Server, request: Request) -> Result<Reply,
             let (job, view) = (vetted(server, &target, *job)?, View { level, is_listing: true });
             Reply::Listed { id, listing: pool.assembly(&target, &job, view).await? }
         }
-        Request::Cancel { .. } => unreachable!("it has no reply"),
+        Request::Cancel { .. } | Request::Ping { .. } => unreachable!("it has no job"),
     })
 }
 

@@ -1,7 +1,7 @@
 //! A real `kerf serve` on loopback, and a client for its socket. The benchmarks use it too.
 
 use kerf_model::{Answer, Job};
-use kerf_protocol::{Greeting, Hello, Reply, Request, VERSION};
+use kerf_protocol::{Greeting, Hello, Reply, Request};
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
@@ -41,8 +41,7 @@ impl Served {
     }
 
     pub fn connect(&self) -> Client {
-        let (client, greeting) =
-            self.greet(Message::text(kerf_protocol::to_text(&Hello { version: VERSION, token: self.token.clone() })));
+        let (client, greeting) = self.greet(Message::text(kerf_protocol::to_text(&Hello::new(&self.token, &[]))));
         assert!(matches!(greeting, Greeting::Welcome { .. }), "{greeting:?}");
         client
     }

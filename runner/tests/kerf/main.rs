@@ -8,6 +8,7 @@ mod floats;
 mod launches;
 mod links;
 mod listings;
+mod pipe;
 mod reduce;
 mod reduce_native;
 mod reduce_spirv;
@@ -32,6 +33,7 @@ fn main() {
         launches::tests(),
         links::tests(),
         listings::tests(),
+        pipe::tests(),
         reduce::tests(),
         reduce_native::tests(),
         reduce_spirv::tests(),

@@ -4,6 +4,9 @@
 //! and [`Greeting::Refused`] never change, so any two releases can tell each other of a version gap.
 //! Then come binary frames of MessagePack with named fields: [`Request`]s, and for each `Run` or
 //! `List` that is not cancelled one [`Reply`], in whatever order they finish.
+//!
+//! On a pipe, each frame stands behind its length in four big-endian bytes. Whatever was added since
+//! the first release is an [`Extension`], which a client gets only by asking for it.
 
 pub mod worker;
 
@@ -25,6 +28,33 @@ pub struct Hello {
     pub version: u32,
     #[serde(default)]
     pub token: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<Extension>,
+}
+
+impl Hello {
+    pub fn new(token: &str, extensions: &[Extension]) -> Self {
+        Self { version: VERSION, token: token.into(), extensions: extensions.into() }
+    }
+}
+
+/// A client names those that it wants, and the welcome names those of them that the runner has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extension {
+    /// [`Reply::Queued`] and [`Reply::Started`].
+    Queue,
+    /// [`Request::Ping`]. A runner that has not named it closes the connection on one.
+    Ping,
+    /// [`Reply::Busy`], and `retry` in a refusal.
+    Busy,
+    /// One of a later release.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Extension {
+    pub const ALL: [Self; 3] = [Self::Queue, Self::Ping, Self::Busy];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,11 +64,16 @@ pub enum Greeting {
         version: u32,
         runner: String,
         targets: Vec<TargetInfo>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        extensions: Vec<Extension>,
     },
     /// The runner closes the connection after it.
     Refused {
         version: u32,
         message: String,
+        /// The runner is full or shutting down, and the same hello may be welcome later.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        retry: bool,
     },
 }
 
@@ -60,6 +95,10 @@ pub enum Request {
         level: Level,
     },
     Cancel {
+        id: u64,
+    },
+    /// Answered at once, however busy the runner is. Its `id` is apart from those of runs.
+    Ping {
         id: u64,
     },
 }
@@ -89,6 +128,36 @@ pub enum Reply {
         id: u64,
         message: String,
     },
+    /// The runner is full or shutting down. The request is over, and may be sent again later.
+    /// A client without [`Extension::Busy`] gets `Rejected` instead.
+    Busy {
+        id: u64,
+        message: String,
+    },
+    /// The request waits for its device, and `position` 1 is next. Sent again as it moves.
+    Queued {
+        id: u64,
+        position: u32,
+    },
+    /// A request that was `Queued` has got its turn. One that never waited is not announced.
+    Started {
+        id: u64,
+    },
+    Pong {
+        id: u64,
+    },
+}
+
+impl Reply {
+    /// The run or listing that this reply is the end of.
+    pub fn ends(&self) -> Option<u64> {
+        match *self {
+            Self::Done { id, .. } | Self::Listed { id, .. } | Self::Rejected { id, .. } | Self::Busy { id, .. } => {
+                Some(id)
+            }
+            Self::Queued { .. } | Self::Started { .. } | Self::Pong { .. } => None,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

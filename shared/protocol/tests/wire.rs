@@ -1,7 +1,7 @@
 //! Frames of version 1, as a peer of that release sends them. They must always be understood.
 
 use kerf_model::{Space, Status};
-use kerf_protocol::{Greeting, Hello, Level, Reply, Request, from_bytes, from_text, to_bytes, to_text};
+use kerf_protocol::{Extension, Greeting, Hello, Level, Reply, Request, from_bytes, from_text, to_bytes, to_text};
 
 #[test]
 fn the_opening_frames_are_plain_json() {
@@ -52,4 +52,31 @@ fn the_golden_reply_is_understood() {
         (Status::Ran, "wgsl > naga 31 > spirv".into())
     );
     assert_eq!(answer.outcome.buffers[0].bytes, [4, 3, 2, 1]);
+}
+
+#[test]
+fn extensions_are_named_in_the_opening_frames() {
+    let hello = r#"{"version":1,"token":"abc","extensions":["queue","ping","busy"]}"#;
+    assert_eq!(to_text(&Hello::new("abc", &Extension::ALL)), hello);
+    let later: Hello = from_text(r#"{"version":1,"extensions":["novelty","ping"]}"#).unwrap();
+    assert_eq!(later.extensions, [Extension::Unknown, Extension::Ping]);
+    for greeting in [
+        r#"{"type":"refused","version":1,"message":"full","retry":true}"#,
+        r#"{"type":"welcome","version":1,"runner":"kerf","targets":[],"extensions":["ping"]}"#,
+    ] {
+        assert_eq!(to_text(&from_text::<Greeting>(greeting).unwrap()), greeting);
+    }
+}
+
+#[test]
+fn the_golden_frames_of_the_extensions_are_understood() {
+    assert_eq!(from_bytes::<Request>(include_bytes!("golden/v1.ping.msgpack")).unwrap(), Request::Ping { id: 3 });
+    for (bytes, reply, ends) in [
+        (&include_bytes!("golden/v1.pong.msgpack")[..], Reply::Pong { id: 3 }, None),
+        (include_bytes!("golden/v1.queued.msgpack"), Reply::Queued { id: 7, position: 2 }, None),
+        (include_bytes!("golden/v1.started.msgpack"), Reply::Started { id: 7 }, None),
+        (include_bytes!("golden/v1.busy.msgpack"), Reply::Busy { id: 7, message: "full".into() }, Some(7)),
+    ] {
+        assert_eq!((from_bytes::<Reply>(bytes).unwrap(), reply.ends()), (reply, ends));
+    }
 }
