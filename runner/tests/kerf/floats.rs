@@ -10,12 +10,16 @@ pub fn tests() -> Vec<Trial> {
     trials![drivers_land_inside_the_interval, an_error_of_one_in_ten_thousand_is_caught, a_texels_bounds_do_not_wrap]
 }
 
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        choices[(self.0 >> 33) as usize % choices.len()]
+        self.0
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[(self.bits() >> 33) as usize % choices.len()]
     }
 
     /// Each `#` of a form is another expression.

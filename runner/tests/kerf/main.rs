@@ -9,6 +9,7 @@ mod launches;
 mod links;
 mod listings;
 mod pipe;
+mod ptx_folding;
 mod reduce;
 mod reduce_native;
 mod reduce_spirv;
@@ -34,6 +35,7 @@ fn main() {
         links::tests(),
         listings::tests(),
         pipe::tests(),
+        ptx_folding::tests(),
         reduce::tests(),
         reduce_native::tests(),
         reduce_spirv::tests(),
