@@ -26,6 +26,16 @@ pub fn folder(name: &'static str, targets: &'static [&'static str], verdict: &'s
     })
 }
 
+pub fn agree_on_the_tempting_cases(targets: &[&str]) {
+    let names = project("cases/verdicts").read_dir().unwrap().map(|file| file.unwrap().file_name());
+    let names: Vec<_> =
+        names.filter_map(|name| name.into_string().ok()).filter(|it| it.starts_with("agree.")).collect();
+    assert!(!names.is_empty());
+    for name in names {
+        expect_file(&format!("cases/verdicts/{name}"), targets, "agree");
+    }
+}
+
 pub fn tests() -> Vec<Trial> {
     let named = trials![
         tempting_cases_get_the_verdict_in_their_name,

@@ -1,6 +1,6 @@
 //! `hip` targets with `emu`: what hiprtc and clang make, run by kerf's emulator.
 
-use crate::cases::folder;
+use crate::cases::{agree_on_the_tempting_cases, folder};
 use crate::client::{Served, job};
 use crate::floats::{ANY, float_case, seeds};
 use crate::support::*;
@@ -62,13 +62,7 @@ __global__ void k(volatile unsigned* out) {{ {body} }}"
 
 fn legal_differences_are_no_mismatch() -> Skippable {
     need(&WITH_REF)?;
-    let names = project("cases/verdicts").read_dir().unwrap().map(|file| file.unwrap().file_name());
-    let names: Vec<_> =
-        names.filter_map(|name| name.into_string().ok()).filter(|it| it.starts_with("agree.")).collect();
-    assert!(!names.is_empty());
-    for name in names {
-        expect_file(&format!("cases/verdicts/{name}"), &WITH_REF, "agree");
-    }
+    agree_on_the_tempting_cases(&WITH_REF);
     Ok(())
 }
 

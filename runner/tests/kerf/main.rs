@@ -4,6 +4,7 @@ mod cases;
 mod client;
 mod commands;
 mod emulated_amdgpu;
+mod emulated_ptx;
 mod floats;
 mod launches;
 mod links;
@@ -30,6 +31,7 @@ fn main() {
         cases::tests(),
         commands::tests(),
         emulated_amdgpu::tests(),
+        emulated_ptx::tests(),
         floats::tests(),
         launches::tests(),
         links::tests(),

@@ -142,7 +142,8 @@ fn is_misfolded(origin: &str, folded: u32, right: u32) -> bool {
     let (name, operands) = origin.split_once(" 0x").unwrap();
     let operands: Vec<_> = operands.split(" 0x").map(|bits| u64::from_str_radix(bits, 16).unwrap() as u32).collect();
     let float = |bits| f64::from(f32::from_bits(bits));
-    let is_tie = |a: f64, b: f64| a * b < 0.0 && 2.0 * (a + b) == float(folded) + float(right) && right.is_multiple_of(2);
+    let is_tie =
+        |a: f64, b: f64| a * b < 0.0 && 2.0 * (a + b) == float(folded) + float(right) && right.is_multiple_of(2);
     match name.split('.').collect::<Vec<_>>()[..] {
         ["sub", "sat", "s32"] => operands[1] == 1 << 31,
         ["add", "rn", .., "f32"] => is_tie(float(operands[0]), float(operands[1])),
@@ -161,7 +162,9 @@ fn hold_against_ptxas(forms: &[&str], least_share: f64) -> Skippable {
         let bytes = const_hex::decode(result["targets"][1]["buffers"]["out"]["hex"].as_str().unwrap()).unwrap();
         let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         let (mut differences, mut expected) = (String::new(), words.clone());
-        let differs = |&(&index, &bits): &(&usize, &u32)| bits != words[index] && !is_misfolded(&origins[index], bits, words[index]);
+        let differs = |&(&index, &bits): &(&usize, &u32)| {
+            bits != words[index] && !is_misfolded(&origins[index], bits, words[index])
+        };
         for (&index, &bits) in folded.iter().filter(differs) {
             differences += &format!("{}: ptxas {bits:#x}, kerf {:#x}\n", origins[index], words[index]);
             expected[index] = bits;

@@ -10,12 +10,14 @@ mod lex;
 mod names;
 mod screen;
 mod statements;
+mod traced;
 mod tree;
 
 use crate::edit::Edit;
 use crate::search::Search;
 use crate::{Failure, Host};
 use kerf_model::Language;
+use kerf_reference::trace::Survey;
 use screen::Screen;
 use tree::Tree;
 
@@ -116,6 +118,24 @@ impl<H: Host> Passes<'_, '_, H> {
         has_gained | self.together("dropping parameters", inlining::parameters).await
     }
 
+    /// Any other number would change what the kernel computes, which the guard against sliding forbids.
+    async fn put_in_traced_values(&mut self) -> bool {
+        if self.search.best.parts.language != Language::Ptx || !self.must_run {
+            return false;
+        }
+        let screen = Screen::new(&self.tree(), &self.roots, self.must_run);
+        let find = |search: &Search<H>| {
+            let (job, kernel) = (&search.best.plan.job, &search.best.parts.kernel);
+            let survey = search.best.reference.as_ref().and_then(|_| Survey::new(job, &search.settings(), None).ok());
+            traced::values(
+                &Tree::new(kernel, Language::Ptx),
+                &survey.unwrap_or_default(),
+                job.source.len() - kernel.len(),
+            )
+        };
+        self.search.pass_in_groups("putting in traced values", 1, find, |text| screen.tidy(&text)).await
+    }
+
     async fn cut_expressions(&mut self) -> bool {
         let must_run = self.must_run;
         let mut has_gained = false;
@@ -125,6 +145,7 @@ impl<H: Host> Passes<'_, '_, H> {
             has_gained |= self.singly("dropping operands", |tree| expressions::operands(tree, must_run)).await;
             has_gained |= self.sparing_casts("hoisting arguments", |tree| expressions::hoisted(tree, must_run)).await;
         }
+        has_gained |= self.put_in_traced_values().await;
         has_gained |= self.singly("inlining definitions", inlining::definitions).await;
         has_gained | self.together("shortening lists", |tree| expressions::elements(tree, must_run)).await
     }

@@ -174,7 +174,7 @@ impl<'a> Tree<'a> {
         words(self.text(at).strip_prefix('#').filter(|_| self.is(at, Kind::Line))?).next()
     }
 
-    fn place(&self, run: &Run) -> Range<usize> {
+    pub fn place(&self, run: &Run) -> Range<usize> {
         let start = self.tokens.get(run.start).map_or(self.source.len(), |token| token.place.start);
         start..if run.is_empty() { start } else { self.tokens[run.end - 1].place.end }
     }

@@ -1,6 +1,6 @@
 //! The passes over tokens and brackets, against compilers whose faults are planted in their text.
 
-use crate::support::{Planted, failed};
+use crate::support::{Planted, failed, rewritten};
 use kerf_model::{Contents, Job, Outcome, Route, Stage, Status};
 use kerf_reduce::{Options, Reduction};
 use std::cell::RefCell;
@@ -148,4 +148,22 @@ fn any_piece_of_a_program_can_be_reduced() {
         let (reduction, _) = crashing_on(&source, "cuda:sm_80", &["needle"]);
         assert!(reduction.progress.tokens < 14, "{}", reduction.case);
     }
+}
+
+#[test]
+fn ptx_comes_down_to_the_instruction_that_is_wrong_with_its_traced_operands() {
+    let mut body = String::from("ld.param.u64 %rd1, [out];\nmov.u32 %r0, %tid.x;\nmad.wide.u32 %rd2, %r0, 4, %rd1;\n");
+    body += "ld.global.u32 %r1, [%rd2];\n";
+    for step in 1..60 {
+        let opcode = if step == 35 { "mul.hi.u32" } else { ["add.u32", "xor.b32", "mul.lo.u32"][step % 3] };
+        body += &format!("{opcode} %r{}, %r{step}, {};\n", step + 1, 2_654_435_761 + 2 * step);
+    }
+    let case = format!(
+        "// kerf: language ptx\n// kerf: workgroup 4\n// kerf: buffer out u32 = 5 6 7 8
+.version 7.0\n.target sm_70\n.address_size 64
+.entry k(.param .u64 out) {{\n.reg .b32 %r<64>;\n.reg .b64 %rd<3>;\n{body}st.global.u32 [%rd2], %r60;\nret;\n}}"
+    );
+    let host = Planted::new(|_, job| rewritten(job, |source| source.replace("mul.hi.u32", "mul.hi.s32")));
+    let result = kernel(&host.try_reduce(&case, "cuda", &Options::default()).unwrap());
+    assert!(result.contains("mul.hi.u32") && result.matches(';').count() <= 7, "{result}");
 }

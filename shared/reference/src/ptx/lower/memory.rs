@@ -113,7 +113,14 @@ impl<'m, 'a> Lowering<'m, 'a> {
         form.require(scalar != Scalar::Bool)?;
         let (at, values) = (self.address(operand, space, width * ty.size())?, self.read_vector(source, ty, width)?);
         self.fence_if(releases);
-        for (index, &value) in values.iter().enumerate() {
+        for (index, mut value) in values.iter().copied().enumerate() {
+            if self.is_judging()
+                && matches!(space, None | Some(Space::Global))
+                && self.is_address(&source.parts()[index])
+            {
+                let is_global = self.is_in(Space::Global, at.pointer);
+                value = self.unspecified_if(scalar, value, is_global);
+            }
             match further(at, index * ty.size()) {
                 at if is_strong => _ = self.access(AtomicOp::Exchange, scalar, at, [value; 2], false),
                 at => self.store_to(scalar, at, value),

@@ -3,6 +3,7 @@
 //! A register holds bits, whatever its type. The lowering of an instruction returns its results, and only
 //! then are its destinations written, so it may read them all the while.
 
+mod addresses;
 mod atomics;
 mod barriers;
 mod bits;
@@ -67,6 +68,7 @@ struct Frame<'m, 'a> {
     /// For each of its registers.
     slots: Vec<Option<Register>>,
     is_read: Vec<bool>,
+    is_address: Vec<bool>,
     /// Slots of registers that are dead.
     spare: Vec<Register>,
     /// For the first statement of each block.
@@ -76,8 +78,16 @@ struct Frame<'m, 'a> {
 
 impl<'m, 'a> Frame<'m, 'a> {
     fn new(function: &'m Function<'a>) -> Self {
-        let slots = vec![None; function.registers.len()];
-        Self { function, slots, is_read: Vec::new(), spare: Vec::new(), labels: HashMap::new(), may_exit: false }
+        let (slots, is_address) = (vec![None; function.registers.len()], vec![false; function.registers.len()]);
+        Self {
+            function,
+            slots,
+            is_read: Vec::new(),
+            is_address,
+            spare: Vec::new(),
+            labels: HashMap::new(),
+            may_exit: false,
+        }
     }
 }
 
@@ -118,10 +128,13 @@ impl<'m, 'a> Lowering<'m, 'a> {
         let values =
             if statement.opcode == "bra" { self.branch(&mut form, guard) } else { self.instruction(&mut form) }?;
         form.finish()?;
-        let shown = match statement.destination().filter(|_| statement.opcode != "call") {
+        let mut shown = match statement.destination().filter(|_| statement.opcode != "call") {
             Some(destination) => self.write(destination, &values)?,
             None => values,
         };
+        if self.follow_addresses(statement) && self.context.is_observed {
+            shown = shown.into_iter().map(|value| self.as_open(value)).collect();
+        }
         if !shown.is_empty() {
             self.builder.observe(shown);
         }
