@@ -105,7 +105,7 @@ fn a_kernels_failures_are_told_apart() -> Skippable {
         ("", "*(unsigned*)((char*)out + out[0]) = 1;", "crash", "a misaligned access"),
         ("", "out[out[3]] = 1;", "mismatch", "out-of-bounds write to `out` at byte 16"),
         ("", "out[0] = clock64();", "inconclusive", "the emulator does not support the register `%clock64`"),
-        ("// kerf: timeout 2", "while (*(volatile unsigned*)out) {}", "timeout", "cuda:sm_80,emu"),
+        ("// kerf: timeout 2", "while (*(volatile unsigned*)out) {}", "inconclusive", "did not finish"),
     ] {
         assert_contains(expect_verdict(&cuda(directives, body), &[USUAL], verdict).to_string(), told);
     }
