@@ -10,7 +10,10 @@ use kerf_protocol::worker::{Event, Progress};
 use kerf_translate::EmitError;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
+
+/// Set in a worker, with its folder if that is on the disk.
+static SCRATCH: OnceLock<Option<PathBuf>> = OnceLock::new();
 
 /// What the panic hook needs to report a panic as the outcome.
 struct Parent {
@@ -27,7 +30,7 @@ impl Parent {
             self.events.flush()
         };
         if write().is_err() {
-            end_at_once();
+            end_as_orphan();
         }
     }
 }
@@ -45,6 +48,9 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
     super::stack::install();
     #[cfg(unix)]
     limit_resources(arguments.memory_bytes)?;
+    // The name guards against a worker started by hand.
+    let is_own = arguments.scratch.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX));
+    SCRATCH.get_or_init(|| is_own.then_some(arguments.scratch));
     let events = Box::new(io::BufWriter::new(private_stdout()?));
     let parent = Arc::new(Mutex::new(Parent { events, progress: Progress::start(Route::new(Language::Wgsl)) }));
     report_panics(Arc::clone(&parent));
@@ -61,7 +67,7 @@ pub fn serve(arguments: Arguments) -> Result<u8> {
         progress(Progress { stage: Stage::Translate, route });
     };
     let mut session: Option<Box<dyn Session>> = None;
-    for bytes in orders(arguments.scratch) {
+    for bytes in orders() {
         let order = kerf_protocol::from_bytes(&bytes)?;
         drop(bytes);
         let open = |kind: TargetKind, driver: &Driver| {
@@ -119,7 +125,7 @@ fn carry_out(session: &mut dyn Session, task: &Task, view: Option<View>) -> Work
 }
 
 /// Reads on a thread of its own, so that a worker stuck in a driver still ends with its parent.
-fn orders(scratch: PathBuf) -> mpsc::Receiver<Vec<u8>> {
+fn orders() -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let read = || -> io::Result<Vec<u8>> {
@@ -129,11 +135,7 @@ fn orders(scratch: PathBuf) -> mpsc::Receiver<Vec<u8>> {
             io::stdin().read_exact(&mut bytes).map(|()| bytes)
         };
         while read().is_ok_and(|bytes| sender.send(bytes).is_ok()) {}
-        // A parent that was killed has left it behind. The name guards against a worker started by hand.
-        if scratch.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX)) {
-            let _ = std::fs::remove_dir_all(scratch);
-        }
-        end_at_once()
+        end_as_orphan()
     });
     receiver
 }
@@ -172,10 +174,22 @@ fn limit_resources(memory_bytes: Option<u64>) -> nix::Result<()> {
     use nix::sys::resource::{Resource, getrlimit, setrlimit};
     let bounds =
         memory_bytes.into_iter().flat_map(|bytes| [(Resource::RLIMIT_DATA, bytes), (Resource::RLIMIT_FSIZE, bytes)]);
-    bounds.chain([(Resource::RLIMIT_CORE, 0)]).try_for_each(|(resource, most)| {
+    let tasks = memory_bytes.and_then(|_| most_tasks()).map(|most| (Resource::RLIMIT_NPROC, most));
+    bounds.chain(tasks).chain([(Resource::RLIMIT_CORE, 0)]).try_for_each(|(resource, most)| {
         let most = most.min(getrlimit(resource)?.1);
         setrlimit(resource, most, most)
     })
+}
+
+/// Processes and threads. Only in a user namespace, and from Linux 5.14 on, are they counted apart from the user's others.
+#[cfg(unix)]
+fn most_tasks() -> Option<u64> {
+    let read = |path| std::fs::read_to_string(path).ok();
+    let has_namespace = read("/proc/self/uid_map")?.split_whitespace().nth(2) == Some("1");
+    let is_counted_apart = backends::search::version_numbers(&read("/proc/sys/kernel/osrelease")?)[..] >= [5, 14][..];
+    // A CPU runtime starts a few threads for each core.
+    let cores = std::thread::available_parallelism().ok()?.get() as u64;
+    (has_namespace && is_counted_apart).then_some(256 + 4 * cores)
 }
 
 /// Takes standard output for the events, and sends what drivers print there to the log.
@@ -190,6 +204,30 @@ fn private_stdout() -> io::Result<std::fs::File> {
 #[cfg(not(unix))]
 fn private_stdout() -> io::Result<io::Stdout> {
     Ok(io::stdout())
+}
+
+/// For a worker whose compiler was killed from outside.
+pub fn end_if_worker() {
+    if SCRATCH.get().is_some() {
+        end_at_once();
+    }
+}
+
+/// A parent that was killed has left the scratch folder behind.
+fn end_as_orphan() -> ! {
+    if let Some(Some(scratch)) = SCRATCH.get() {
+        // Drivers and compilers write there until they are dead, so the folder is removed from outside their group.
+        #[cfg(unix)]
+        {
+            use std::os::unix::process::CommandExt;
+            let mut sweeper = std::process::Command::new("/bin/sh");
+            let script = r#"kill -s KILL -- "-$1"; PATH=/usr/bin:/bin; rm -rf -- "$0" || rm -rf -- "$0""#;
+            let _ =
+                sweeper.args(["-c", script]).arg(scratch).arg(std::process::id().to_string()).process_group(0).status();
+        }
+        let _ = std::fs::remove_dir_all(scratch);
+    }
+    end_at_once()
 }
 
 /// `exit` would run the drivers' handlers, which wait for kernels that may never end.

@@ -1,6 +1,6 @@
 //! Starts workers: freely for the user's own cases, and in bubblewrap for those of a socket.
 
-use super::Worker;
+use super::process::{MOST_KILLS, Worker, is_from_outside, through_sandbox};
 use crate::backends::{Driver, search};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -50,6 +50,8 @@ pub struct Sandbox {
     bubblewrap: PathBuf,
     kerf: PathBuf,
     memory_bytes: u64,
+    /// From 0.8 on, bubblewrap can bound a folder's size and forbid further user namespaces.
+    is_recent: bool,
 }
 
 impl Launcher {
@@ -79,7 +81,7 @@ impl Launcher {
         // A driver's cache on the disk would let an earlier compile stand in for this one.
         command.arg(scratch).env("TMPDIR", scratch).env("XDG_CACHE_HOME", scratch);
         command.envs(driver.environment.iter().cloned());
-        Worker::spawn(command, on_disk, self.sandbox.is_some())
+        Worker::spawn(command, on_disk, (self.clone(), driver.clone()))
     }
 }
 
@@ -89,12 +91,17 @@ impl Sandbox {
         let bubblewrap =
             which::which("bwrap").map_err(|_| "bubblewrap is not installed (Linux only; Debian: bubblewrap)")?;
         let try_out = async {
-            let sandbox = Self { bubblewrap, kerf: std::env::current_exe()?, memory_bytes };
-            let output = sandbox.command(&Driver::default()).arg("--version").stdin(Stdio::null()).output().await?;
-            if output.status.success() {
-                Ok(sandbox)
-            } else {
-                Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()))
+            let mut sandbox = Self { bubblewrap, kerf: std::env::current_exe()?, memory_bytes, is_recent: true };
+            let mut kills = 0..MOST_KILLS;
+            loop {
+                let output = sandbox.command(&Driver::default()).arg("--version").stdin(Stdio::null()).output().await?;
+                if output.status.success() {
+                    return Ok(sandbox);
+                }
+                let is_tried_again = is_from_outside(through_sandbox(output.status)) && kills.next().is_some();
+                if !is_tried_again && !std::mem::take(&mut sandbox.is_recent) {
+                    return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
+                }
             }
         };
         try_out.await.map_err(|error| format!("bubblewrap does not work here: {error}"))
@@ -134,9 +141,14 @@ impl Sandbox {
         for path in search::all(Path::new("/"), &GPU_DEVICES) {
             command.arg("--dev-bind").args([&path, &path]);
         }
-        command
-            .args(["--tmpfs", CONFINED_SCRATCH, "--chdir", CONFINED_SCRATCH, "--remount-ro", "/", "--"])
-            .arg(&self.kerf);
+        if self.is_recent {
+            command.args(["--unshare-user", "--disable-userns"]);
+        }
+        let size = ["--size".into(), self.memory_bytes.to_string()];
+        for folder in [CONFINED_SCRATCH, "/dev/shm"] {
+            command.args(size.iter().filter(|_| self.is_recent)).args(["--tmpfs", folder]);
+        }
+        command.args(["--chdir", CONFINED_SCRATCH, "--remount-ro", "/dev", "--remount-ro", "/", "--"]).arg(&self.kerf);
         command
     }
 }

@@ -10,7 +10,7 @@ mod process;
 mod stack;
 
 pub use launcher::{Launcher, Sandbox};
-pub use process::{Worker, describe_exit};
+pub use process::{Worker, describe_exit, is_from_outside};
 
 use crate::backends::{Device, Driver, View, translation};
 use kerf_model::{Job, Listing, Outcome, TargetKind, TargetSpec};
