@@ -56,7 +56,9 @@ enum Command {
     /// List what is here, and what would make the rest available
     Targets(commands::targets::Arguments),
     /// Serve the page, and this machine's targets to it
-    Serve(commands::serve::Arguments),
+    Serve(Box<commands::serve::Arguments>),
+    /// Issue, list and revoke the tokens of a room
+    Token(commands::token::Arguments),
     #[command(hide = true)]
     Worker(worker::child::Arguments),
 }
@@ -94,7 +96,8 @@ fn execute(command: Command) -> anyhow::Result<u8> {
         Command::Init(arguments) => commands::init::execute(arguments),
         Command::Link(arguments) => runtime()?.block_on(commands::link::execute(arguments)),
         Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),
-        Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(arguments)),
+        Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(*arguments)),
+        Command::Token(arguments) => commands::token::execute(arguments),
         Command::Worker(arguments) => worker::child::serve(arguments),
     }
 }

@@ -116,6 +116,14 @@ impl Pool {
         Ok((work, fresh))
     }
 
+    pub fn idle_workers(&self) -> usize {
+        self.idle().len()
+    }
+
+    pub fn end_idlest_worker(&self) {
+        self.idle().pop();
+    }
+
     fn take_idle(&self, purpose: &Purpose) -> Option<Worker> {
         let mut idle = self.idle();
         idle.retain_mut(|(_, worker)| worker.is_alive());

@@ -1,62 +1,77 @@
-//! The page at `/` and the socket at `/ws`.
+//! The runner as clients meet it: over HTTP and a WebSocket, or on a pipe.
 
+pub mod door;
 mod guard;
+pub mod http;
+mod job;
+pub mod join;
+pub mod limits;
+mod metrics;
 pub mod pipe;
+mod probation;
+mod queue;
+mod requests;
 mod session;
+pub mod shutdown;
 mod socket;
+mod tally;
+pub mod tokens;
+mod turns;
+mod warm;
 
 use crate::catalog::Catalog;
-use axum::Router;
-use axum::extract::{State, WebSocketUpgrade};
-use axum::http::{HeaderValue, StatusCode, header};
-use axum::middleware::{from_fn, map_response};
-use axum::response::Response;
-use axum::routing::get;
-use axum::serve::ListenerExt;
 use kerf_model::TargetInfo;
-use kerf_protocol::MOST_FRAME_BYTES;
-use std::path::Path;
+use limits::Limits;
+use metrics::Metrics;
+use queue::ClientId;
+use shutdown::Shutdown;
+use std::net::IpAddr;
 use std::sync::Arc;
-use tokio::net::TcpListener;
-use tower_http::services::ServeDir;
+use std::sync::atomic::AtomicU64;
+use tally::Tally;
+use turns::Turns;
+use warm::Warm;
 
-pub const NO_PAGE: &str = "the page is not built; run `cargo xtask page` in kerf's source folder, or pass `--page DIR`";
-
-pub struct Server {
-    pub token: String,
-    pub catalog: Arc<Catalog>,
-    pub targets: Vec<TargetInfo>,
-    /// Why native languages are refused, if they are.
-    pub native_refusal: Option<String>,
+/// What a client may ask for.
+pub struct Policy {
+    /// Why workers are not confined, if they are not.
+    pub unconfined: Option<String>,
     pub most_timeout_seconds: f64,
+    /// Its clients are guests, and not the one who started it.
+    pub is_room: bool,
+    /// Whether requests are forwarded to the runners of `kerf.toml`.
+    pub lends_runners: bool,
 }
 
-pub async fn serve(listener: TcpListener, server: Server, page: &Path) -> std::io::Result<()> {
-    let missing = if page.join("index.html").is_file() { "not found" } else { NO_PAGE };
-    let files = ServeDir::new(page).fallback(get(move || async move { (StatusCode::NOT_FOUND, missing) }));
-    let router = Router::new()
-        .route("/ws", get(upgrade))
-        .fallback_service(files)
-        .layer(map_response(add_headers))
-        .layer(from_fn(guard::check))
-        .with_state(Arc::new(server));
-    // Replies are small and awaited, which is the worst case for Nagle's algorithm.
-    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
+/// What all clients share.
+pub struct Server {
+    catalog: Arc<Catalog>,
+    pub targets: Vec<TargetInfo>,
+    pub policy: Policy,
+    pub limits: Limits,
+    seats: Arc<Tally<Option<IpAddr>>>,
+    request_bytes: Arc<Tally<ClientId>>,
+    next_client: AtomicU64,
+    turns: Turns,
+    warm: Warm,
+    metrics: Metrics,
+    shutdown: Shutdown,
 }
 
-async fn upgrade(State(server): State<Arc<Server>>, request: WebSocketUpgrade) -> Response {
-    // tungstenite clears its read buffer before every read, so a large one costs each small frame dearly.
-    let request =
-        request.max_message_size(MOST_FRAME_BYTES).max_frame_size(MOST_FRAME_BYTES).read_buffer_size(16 << 10);
-    request.on_upgrade(|socket| socket::serve(socket, server))
-}
-
-async fn add_headers(mut response: Response) -> Response {
-    let headers = [
-        (header::CACHE_CONTROL, "no-cache"),
-        (header::X_FRAME_OPTIONS, "DENY"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    response
+impl Server {
+    pub async fn new(catalog: Catalog, policy: Policy, limits: Limits) -> Self {
+        Self {
+            targets: catalog.list_all().await,
+            catalog: Arc::new(catalog),
+            seats: Tally::new(limits.clients_per_address, limits.clients),
+            request_bytes: Tally::new(limits.client_bytes, limits.all_bytes),
+            next_client: AtomicU64::new(1),
+            turns: Turns::new(limits.queue),
+            warm: Warm::default(),
+            metrics: Metrics::new(),
+            shutdown: Shutdown::default(),
+            policy,
+            limits,
+        }
+    }
 }

@@ -4,35 +4,35 @@
 
 use super::Server;
 use super::session::{self, Fault, Frame};
+use super::shutdown::{LAST_WORDS, STOPPING};
 use futures::channel::{mpsc, oneshot};
 use futures::{SinkExt, StreamExt};
-use kerf_protocol::MOST_FRAME_BYTES;
 use pollster::block_on;
 use std::io::{self, Read, Write};
-use std::time::Duration;
-
-/// How long the last frames may take to be written.
-const LAST_WORDS: Duration = Duration::from_secs(5);
 
 pub async fn serve(server: &Server) -> anyhow::Result<()> {
+    let (_awaited, most_bytes) = (server.shutdown.hold(), server.limits.frame_bytes);
     let (read, incoming) = mpsc::channel(0);
     let (outgoing, to_write) = mpsc::channel(0);
     let (written, all_written) = oneshot::channel();
-    std::thread::spawn(move || read_frames(read));
+    std::thread::spawn(move || read_frames(read, most_bytes));
     std::thread::spawn(move || written.send(write_frames(to_write)));
     let ended = session::serve(incoming, outgoing, server, None).await;
     let _ = tokio::time::timeout(LAST_WORDS, all_written).await;
-    ended.map_err(|fault| anyhow::anyhow!("the session on standard input has ended: {fault}"))
+    match ended {
+        Ok(()) | Err(STOPPING) => Ok(()),
+        Err(fault) => anyhow::bail!("the session on standard input has ended: {fault}"),
+    }
 }
 
-fn read_frames(mut frames: mpsc::Sender<Result<Frame, Fault>>) -> Option<()> {
+fn read_frames(mut frames: mpsc::Sender<Result<Frame, Fault>>, most_bytes: usize) -> Option<()> {
     let mut input = io::stdin().lock();
     let mut is_first = true;
     loop {
         let mut length = [0; 4];
         input.read_exact(&mut length).ok()?;
         let length = u32::from_be_bytes(length) as usize;
-        if length > MOST_FRAME_BYTES {
+        if length > most_bytes {
             return block_on(frames.send(Err("a frame is over the size limit"))).ok();
         }
         let mut bytes = vec![0; length];

@@ -1,19 +1,17 @@
-//! One client's connection. It has workers of its own, and they end with it.
+//! One client's connection, whatever carries its frames: who is let in, and for how long.
 
-use super::Server;
-use crate::backends::View;
-use crate::flags;
-use crate::pool::Pool;
+use super::door::Peer;
+use super::shutdown::STOPPING;
+use super::tally::{Over, Share};
+use super::tokens::{Pass, Tokens};
+use super::{Server, requests};
 use axum::body::Bytes;
-use futures::future::{AbortHandle, Abortable, FutureExt, TryFutureExt};
-use futures::stream::{FuturesUnordered, StreamExt};
-use futures::{Sink, SinkExt, Stream};
-use kerf_model::{Job, Language, TargetSpec};
-use kerf_protocol::{Extension, Greeting, Hello, MOST_RUNS_AT_ONCE, Reply, Request, VERSION};
-use std::collections::HashMap;
-use std::sync::Arc;
+use futures::{Sink, SinkExt, Stream, StreamExt};
+use kerf_protocol::{Extension, Greeting, Hello, VERSION};
+use std::net::IpAddr;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
-use subtle::ConstantTimeEq;
+use tracing::{Instrument, field, info, info_span};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -29,118 +27,93 @@ pub type Fault = &'static str;
 pub trait Incoming: Stream<Item = Result<Frame, Fault>> + Unpin {}
 impl<T: Stream<Item = Result<Frame, Fault>> + Unpin> Incoming for T {}
 
-/// Without a `token`, whatever carries the frames has checked who the client is.
+/// A client on the network. One on a pipe has been checked by whatever made the pipe.
+pub struct Stranger<'a> {
+    pub peer: &'a Peer,
+    pub tokens: &'a Tokens,
+}
+
+struct Admission {
+    extensions: Vec<Extension>,
+    pass: Option<Pass>,
+    _seat: Share<Option<IpAddr>>,
+}
+
+struct Refusal {
+    /// For the metrics.
+    reason: &'static str,
+    message: String,
+    retry: bool,
+}
+
 pub async fn serve(
     mut incoming: impl Incoming,
     mut outgoing: impl Sink<Frame> + Unpin,
     server: &Server,
-    token: Option<&str>,
+    stranger: Option<Stranger<'_>>,
 ) -> Result<(), Fault> {
-    let patience = if token.is_some() { HELLO_TIMEOUT } else { Duration::MAX };
-    let first = tokio::time::timeout(patience, incoming.next()).await;
-    let admitted = admit(first.ok().flatten().and_then(Result::ok), token);
-    let greeting = match admitted.clone() {
-        Err(message) => Greeting::Refused { version: VERSION, message, retry: false },
-        Ok(extensions) => Greeting::Welcome {
-            version: VERSION,
-            runner: format!("kerf {}", env!("CARGO_PKG_VERSION")),
-            targets: server.targets.clone(),
-            extensions,
-        },
+    let client = server.next_client.fetch_add(1, Ordering::Relaxed);
+    let address = stranger.as_ref().map(|stranger| field::display(stranger.peer.address));
+    let span = info_span!("client", id = client, address, token_name = field::Empty);
+    let patience = if stranger.is_some() { HELLO_TIMEOUT } else { Duration::MAX };
+    let first = tokio::time::timeout(patience, incoming.next()).await.ok().flatten().and_then(Result::ok);
+    let mut greet = async |greeting| outgoing.send(Frame::Text(kerf_protocol::to_text(&greeting))).await.is_ok();
+    let Admission { extensions, pass, _seat } = match admit(first, server, stranger) {
+        Ok(admission) => admission,
+        Err(Refusal { reason, message, retry }) => {
+            server.metrics.refused(reason);
+            span.in_scope(|| info!(reason, "refused"));
+            greet(Greeting::Refused { version: VERSION, message, retry }).await;
+            return Err("refused");
+        }
     };
-    match outgoing.send(Frame::Text(kerf_protocol::to_text(&greeting))).await {
-        Ok(()) if admitted.is_ok() => answer_requests(incoming, outgoing, server).await,
-        _ => Err("refused"),
-    }
+    span.record("token_name", pass.as_ref().map(|pass| pass.name.as_str()));
+    span.in_scope(|| info!("joined"));
+    let runner = format!("kerf {}", env!("CARGO_PKG_VERSION"));
+    greet(Greeting::Welcome {
+        version: VERSION,
+        runner,
+        targets: server.targets.clone(),
+        extensions: extensions.clone(),
+    })
+    .await;
+    let ended = tokio::select! {
+        biased;
+        Some(()) = async { pass?.revoked().await; Some(()) } => Err("the token was revoked"),
+        ended = requests::answer(incoming, outgoing, server, client, &extensions).instrument(span.clone()) => ended,
+    };
+    span.in_scope(|| info!(reason = ended.err(), "left"));
+    ended
 }
 
-fn admit(first: Option<Frame>, wanted: Option<&str>) -> Result<Vec<Extension>, String> {
+fn admit(first: Option<Frame>, server: &Server, stranger: Option<Stranger>) -> Result<Admission, Refusal> {
+    let for_good = |reason, message: &str| Refusal { reason, message: message.into(), retry: false };
     let hello = if let Some(Frame::Text(text)) = first { kerf_protocol::from_text(&text).ok() } else { None };
     let Hello { version, token, extensions } =
-        hello.ok_or("the first frame must be JSON text with `version` and `token`")?;
+        hello.ok_or_else(|| for_good("hello", "the first frame must be JSON text with `version` and `token`"))?;
     if version != VERSION {
-        return Err(format!(
+        let gap = format!(
             "the client speaks version {version} of the protocol and this runner version {VERSION}; update the older one"
-        ));
+        );
+        return Err(for_good("version", &gap));
     }
-    if wanted.is_some_and(|wanted| !bool::from(token.as_bytes().ct_eq(wanted.as_bytes()))) {
-        return Err("the token is wrong or missing; open the address that `kerf serve` printed".into());
+    let advice = if server.policy.is_room {
+        "the token is wrong or missing, or was revoked; ask for a new join address"
+    } else {
+        "the token is wrong or missing; open the address that `kerf serve` printed"
+    };
+    let pass =
+        stranger.as_ref().map(|it| it.tokens.check(&token).ok_or_else(|| for_good("token", advice))).transpose()?;
+    let for_now =
+        |reason, message| Refusal { retry: extensions.contains(&Extension::Busy), ..for_good(reason, message) };
+    if server.shutdown.has_begun() {
+        return Err(for_now("stopping", STOPPING));
     }
-    Ok(Extension::ALL.into_iter().filter(|extension| extensions.contains(extension)).collect())
-}
-
-async fn answer_requests(
-    mut incoming: impl Incoming,
-    mut outgoing: impl Sink<Frame> + Unpin,
-    server: &Server,
-) -> Result<(), Fault> {
-    let pool = Pool::new(Arc::clone(&server.catalog));
-    let mut running = FuturesUnordered::new();
-    let mut cancels: HashMap<u64, AbortHandle> = HashMap::new();
-    loop {
-        let reply = tokio::select! {
-            Some(finished) = running.next() => {
-                let Ok((id, reply)) = finished else { continue };
-                cancels.remove(&id);
-                reply
-            }
-            request = next_request(&mut incoming) => match request? {
-                None => return Ok(()),
-                Some(Request::Ping { id }) => Reply::Pong { id },
-                Some(Request::Cancel { id }) => {
-                    cancels.remove(&id).iter().for_each(AbortHandle::abort);
-                    continue;
-                }
-                Some(Request::Run { id, .. } | Request::List { id, .. }) if cancels.contains_key(&id) => return Err("a request's id is in use"),
-                Some(Request::Run { id, .. } | Request::List { id, .. }) if cancels.len() >= MOST_RUNS_AT_ONCE => {
-                    Reply::Rejected { id, message: format!("a client may have {MOST_RUNS_AT_ONCE} runs under way") }
-                }
-                Some(request @ (Request::Run { id, .. } | Request::List { id, .. })) => {
-                    let (cancel, registration) = AbortHandle::new_pair();
-                    cancels.insert(id, cancel);
-                    let reply = answer(&pool, server, request).unwrap_or_else(move |message| Reply::Rejected { id, message });
-                    running.push(Abortable::new(reply.map(move |reply| (id, reply)), registration));
-                    continue;
-                }
-            },
-        };
-        outgoing
-            .send(Frame::Binary(kerf_protocol::to_bytes(&reply).into()))
-            .await
-            .map_err(|_| "the reply could not be sent")?;
-    }
-}
-
-/// `None` when the client has left.
-async fn next_request(incoming: &mut impl Incoming) -> Result<Option<Request>, Fault> {
-    match incoming.next().await.transpose()? {
-        Some(Frame::Binary(bytes)) => kerf_protocol::from_bytes(&bytes).map(Some).map_err(|_| "a request is malformed"),
-        Some(Frame::Text(_)) => Err("requests are binary frames"),
-        None => Ok(None),
-    }
-}
-
-/// The error is why the request is rejected.
-async fn answer(pool: &Pool, server: &Server, request: Request) -> Result<Reply, String> {
-    Ok(match request {
-        Request::Run { id, target, job, fresh } => {
-            Reply::Done { id, answer: Box::new(pool.try_run(&target, &vetted(server, &target, *job)?, fresh).await?) }
-        }
-        Request::List { id, target, job, level } => {
-            let (job, view) = (vetted(server, &target, *job)?, View { level, is_listing: true });
-            Reply::Listed { id, listing: pool.assembly(&target, &job, view).await? }
-        }
-        Request::Cancel { .. } | Request::Ping { .. } => unreachable!("it has no job"),
-    })
-}
-
-fn vetted(server: &Server, target: &TargetSpec, job: Job) -> Result<Job, String> {
-    job.check()?;
-    target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
-    // A driver takes SPIR-V on trust, and on a CPU runs it as native code without bounds checks.
-    let is_native = job.language.is_native() || job.language == Language::VulkanSpirv;
-    if let Some(refusal) = server.native_refusal.clone().filter(|_| is_native) {
-        return Err(refusal);
-    }
-    Ok(Job { timeout_seconds: job.timeout_seconds.min(server.most_timeout_seconds), ..job })
+    let seat = server.seats.take(stranger.as_ref().map(|it| it.peer.address), 1).map_err(|over| match over {
+        Over::OwnLimit => for_now("clients", "the runner has as many clients from your address as it takes"),
+        Over::CommonLimit => for_now("clients", "the runner has as many clients as it takes"),
+    })?;
+    stranger.inspect(|stranger| stranger.peer.probation.end());
+    let extensions = Extension::ALL.into_iter().filter(|extension| extensions.contains(extension)).collect();
+    Ok(Admission { extensions, pass, _seat: seat })
 }

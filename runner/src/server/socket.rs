@@ -1,13 +1,16 @@
 //! A session over a WebSocket.
 
-use super::Server;
-use super::session::{self, Frame};
+use super::door::Peer;
+use super::http::Site;
+use super::session::{self, Frame, Stranger};
+use super::shutdown::{LAST_WORDS, STOPPING};
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use futures::future::ready;
 use futures::{SinkExt, StreamExt};
 use std::sync::Arc;
 
-pub async fn serve(socket: WebSocket, server: Arc<Server>) {
+pub async fn serve(socket: WebSocket, site: Arc<Site>, peer: Peer) {
+    let _awaited = site.server.shutdown.hold();
     let (mut sink, stream) = socket.split();
     let incoming =
         stream.take_while(|message| ready(!matches!(message, Ok(Message::Close(_))))).filter_map(|message| {
@@ -24,7 +27,10 @@ pub async fn serve(socket: WebSocket, server: Arc<Server>) {
             Frame::Binary(bytes) => Message::Binary(bytes),
         }))
     });
-    let ended = session::serve(incoming, outgoing, &server, Some(&server.token)).await;
-    let close = ended.err().map(|reason| CloseFrame { code: close_code::POLICY, reason: reason.into() });
-    let _ = sink.send(Message::Close(close)).await;
+    let stranger = Stranger { peer: &peer, tokens: &site.tokens };
+    let close = session::serve(incoming, outgoing, &site.server, Some(stranger)).await.err().map(|reason| CloseFrame {
+        code: if reason == STOPPING { close_code::AWAY } else { close_code::POLICY },
+        reason: reason.into(),
+    });
+    let _ = tokio::time::timeout(LAST_WORDS, sink.send(Message::Close(close))).await;
 }
