@@ -48,6 +48,20 @@ test("lavapipe is named for its loop cap, with the values side by side", async (
   await kerf.screenshot("mismatch");
 });
 
+test("a FuzzX reproducer runs on lli and the emulator through the runner, and shows its instructions", async (t) => {
+  if (lacks(t, "hip:gfx942,emu")) return;
+  await kerf.load(caseText("vendor/run_inputs.ll"), "reduced.ll");
+  const result = await kerf.run();
+  if (!/lli 22\.1\./.test(result.text) || !/clang 22\.1\./.test(result.text)) return t.skip("it needs LLVM 22.1");
+  assert.deepEqual(result.statuses, { ref: "ran", "hip:gfx950,O0,emu": "ran", "hip:gfx950,O2,emu": "ran" });
+  assert.match(result.suspect, /^clang 22\.1\.\d+ at O0$/);
+  assert.equal(await kerf.page.locator(".targets .badge", { hasText: "emulated" }).count(), 2);
+  const lineage = kerf.page.locator('[data-target="hip:gfx950,O0,emu"] .lineage');
+  assert.match(await lineage.innerText(), /out\[1\].*0xe17d05a6 +v_bitop3_b32/s);
+  await lineage.scrollIntoViewIfNeeded();
+  await kerf.screenshot("emulated");
+});
+
 test("the browser is named for a variable that it does not zero", async (t) => {
   if (lacks(t, "webgpu", "Chromium 156")) return;
   const result = await kerf.run(caseText("live-bugs/loop_var_rezero.wgsl"), ["ref", "webgpu", "vulkan:lavapipe"]);

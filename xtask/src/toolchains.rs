@@ -49,7 +49,7 @@ const ALL: [Toolchain; 8] = [
         source: Source::Debian(&[
             Package { name: "clang-22", programs: &["clang-22"] },
             Package { name: "lld-22", programs: &["ld.lld-22"] },
-            Package { name: "llvm-22", programs: &["llvm-reduce-22"] },
+            Package { name: "llvm-22", programs: &["llvm-reduce-22", "lli-22"] },
         ]),
     },
     Toolchain { name: "pocl-7", about: "PoCL, an OpenCL runtime for CPUs", source: Source::Conda(&["pocl-cpu=7"]) },

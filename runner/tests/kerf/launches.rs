@@ -4,7 +4,7 @@ use crate::reproducers::Written;
 use crate::support::*;
 use libtest_mimic::Trial;
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -26,7 +26,7 @@ pub fn tests() -> Vec<Trial> {
     ["cuda", "hip"].into_iter().flat_map(of_kind).collect()
 }
 
-const KERNEL: &str = "// kerf: entry lab::echo<unsigned>
+pub const KERNEL: &str = "// kerf: entry lab::echo<unsigned>
 // kerf: dispatch 2 3 4
 // kerf: workgroup 5 6 7
 // kerf: shared 60000
@@ -40,6 +40,12 @@ namespace lab {
 template <class T> __global__ void echo(T* out, unsigned n, const T* in) { out[0] = n + in[0] + table[n & 3]; }
 }";
 
+pub fn build_stand_in(library: &Path, definitions: &[&str]) {
+    let mut compile = Command::new("cc");
+    compile.args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"]).arg(library).args(definitions);
+    assert!(compile.arg(project("runner/tests/kerf/stand_in.c")).status().unwrap().success());
+}
+
 struct Lab {
     kind: &'static str,
     folder: TempDir,
@@ -51,12 +57,7 @@ impl Lab {
         let (toolchain, extension) = if kind == "cuda" { ("cuda-12.9", "cu") } else { ("hip-6.3", "hip") };
         let installed = toolchain_folder(toolchain)?;
         let folder = tempfile::tempdir().unwrap();
-        let mut compile = Command::new("cc");
-        compile
-            .args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"])
-            .arg(folder.path().join("driver.so"))
-            .arg(project("runner/tests/kerf/stand_in.c"));
-        assert!(compile.status().unwrap().success());
+        build_stand_in(&folder.path().join("driver.so"), &[]);
         let config =
             format!("[[toolchain]]\nname = 'stand-in'\nkind = '{kind}'\npath = {installed:?}\ndriver = 'driver.so'\n");
         std::fs::write(folder.path().join("kerf.toml"), config).unwrap();

@@ -4,13 +4,17 @@ mod cases;
 mod client;
 mod commands;
 mod emulated_amdgpu;
+mod emulated_findings;
 mod emulated_ptx;
 mod floats;
+mod known_faults;
 mod launches;
 mod links;
 mod listings;
+mod lli;
 mod pipe;
 mod ptx_folding;
+mod random;
 mod reduce;
 mod reduce_native;
 mod reduce_spirv;
@@ -19,6 +23,7 @@ mod report;
 mod reproducers;
 mod sandbox;
 mod server;
+mod simulators;
 mod support;
 mod targets;
 mod vendors;
@@ -28,16 +33,20 @@ use libtest_mimic::Arguments;
 
 fn main() {
     let tests = [
+        // They take longest, so they start first.
+        random::tests(),
         cases::tests(),
         commands::tests(),
         emulated_amdgpu::tests(),
         emulated_ptx::tests(),
+        emulated_findings::tests(),
         floats::tests(),
         launches::tests(),
         links::tests(),
         listings::tests(),
         pipe::tests(),
         ptx_folding::tests(),
+        lli::tests(),
         reduce::tests(),
         reduce_native::tests(),
         reduce_spirv::tests(),
@@ -46,6 +55,7 @@ fn main() {
         reproducers::tests(),
         sandbox::tests(),
         server::tests(),
+        simulators::tests(),
         targets::tests(),
         vendors::tests(),
         vulkan::tests(),

@@ -10,6 +10,25 @@
 #include <string.h>
 #include <unistd.h>
 
+// With OLD it has only what a simple simulator has: no newer function, and no name that ends in _v2.
+#ifdef OLD
+#define cuDriverGetVersion absent1
+#define cuDeviceGetName absent2
+#define cuDeviceGetAttribute absent3
+#define cuDevicePrimaryCtxRetain absent4
+#define cuModuleLoadDataEx absent5
+#define cuFuncSetAttribute absent6
+#define cuGetErrorName absent7
+#define cuModuleGetGlobal_v2 cuModuleGetGlobal
+#define cuMemAlloc_v2 cuMemAlloc
+#define cuMemFree_v2 cuMemFree
+#define cuMemcpyHtoD_v2 cuMemcpyHtoD
+#define cuMemcpyDtoH_v2 cuMemcpyDtoH
+#define UNASKED_SHARED (1 << 20)
+#else
+#define UNASKED_SHARED (48 << 10)
+#endif
+
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
 enum { DEVICES = 2, FIRST_HANDLE = 40 };
 
@@ -26,7 +45,13 @@ static int has_symbol(Module *module, const char *name) {
   return memmem(module->image, module->size, name, strlen(name)) != 0;
 }
 
-int cuInit(unsigned flags) { assert(flags == 0); is_started = 1; return fault("no-device") ? NO_DEVICE : 0; }
+int cuInit(unsigned flags) {
+  assert(flags == 0);
+  if (fault("segfault-at-start")) *(volatile int *)0 = 0;
+  is_started = 1;
+  return fault("no-device") ? NO_DEVICE : 0;
+}
+
 int cuDriverGetVersion(int *version) { *version = 12090; return 0; }
 int hipRuntimeGetVersion(int *version) { *version = 60342134; return 0; }
 int cuDeviceGetCount(int *count) { assert(is_started); *count = DEVICES; return 0; }
@@ -47,6 +72,7 @@ int hipGetDevicePropertiesR0600(char *properties, int device) {
 
 int cuDevicePrimaryCtxRetain(intptr_t *context, int device) { *context = device; return 0; }
 int cuCtxSetCurrent(intptr_t context) { selected = context; return 0; }
+int cuCtxCreate(intptr_t *context, unsigned flags, int device) { *context = selected = device; return 0; }
 int hipSetDevice(int device) { selected = device; return 0; }
 
 int hipModuleLoadData(Module **module, const char *image) {
@@ -54,9 +80,10 @@ int hipModuleLoadData(Module **module, const char *image) {
   // What an earlier job held must have been given back.
   assert(modules == 0 && allocations == 0);
   const Elf64_Ehdr *elf = (const void *)image;
+  assert(!fault("only-ptx") || memcmp(image, ELFMAG, SELFMAG));
   size_t size = memcmp(image, ELFMAG, SELFMAG) ? strlen(image) : elf->e_shoff;
   *module = calloc(1, sizeof **module);
-  **module = (Module){.image = memcpy(malloc(size), image, size), .size = size, .most_shared = 48 << 10};
+  **module = (Module){.image = memcpy(malloc(size), image, size), .size = size, .most_shared = UNASKED_SHARED};
   modules++;
   return sticky_error;
 }
@@ -119,6 +146,7 @@ int cuCtxSynchronize(void) {
 const char *hipGetErrorName(int code) { return code == ILLEGAL_ADDRESS ? "ILLEGAL_ADDRESS" : code == OUT_OF_MEMORY ? "OUT_OF_MEMORY" : "OTHER"; }
 int cuGetErrorName(int code, const char **name) { *name = hipGetErrorName(code); return 0; }
 
+#ifndef OLD
 #define ALSO(hip, cuda) extern __typeof(cuda) hip __attribute__((alias(#cuda)));
 ALSO(hipInit, cuInit)
 ALSO(hipGetDeviceCount, cuDeviceGetCount)
@@ -132,3 +160,4 @@ ALSO(hipFree, cuMemFree_v2)
 ALSO(hipMemcpyHtoD, cuMemcpyHtoD_v2)
 ALSO(hipMemcpyDtoH, cuMemcpyDtoH_v2)
 ALSO(hipDeviceSynchronize, cuCtxSynchronize)
+#endif

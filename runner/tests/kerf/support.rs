@@ -53,6 +53,13 @@ pub fn need_glslang() -> Skippable {
     is_there.then_some(()).ok_or("glslang is not installed".into())
 }
 
+/// `lli` as `ref`, and a clang that knows gfx950.
+pub fn need_llvm() -> Skippable {
+    let reference = detail("ref")?;
+    reference.contains("and lli").then_some(()).ok_or(reference)?;
+    which::which("clang-22").map(drop).map_err(|_| "clang 22 is not installed".into())
+}
+
 /// A live bug goes away when its toolchain is fixed.
 pub fn need_version(target: &str, tool: &str) -> Skippable {
     let detail = detail(target)?;
@@ -166,10 +173,14 @@ pub fn toolchain_folder(name: &str) -> Result<PathBuf, String> {
 
 /// Makes a toolchain in `folder` that claims to be the newest ocloc, and runs `script` for a compile.
 pub fn plant_ocloc(folder: &Path, script: &str) {
-    let program = folder.join("planted/bin/ocloc");
+    let script = format!("[ $1 = query ] && echo 99.0 >OCL_DRIVER_VERSION && exit\n{script}");
+    plant_program(&folder.join("planted/bin/ocloc"), &script);
+}
+
+pub fn plant_program(program: &Path, script: &str) {
     std::fs::create_dir_all(program.parent().unwrap()).unwrap();
     // A file that this process held open while another test forked could not be executed.
-    let text = format!("#!/bin/bash\n[ $1 = query ] && echo 99.0 >OCL_DRIVER_VERSION && exit\n{script}");
+    let text = format!("#!/bin/bash\n{script}");
     let write =
         Command::new("sh").args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(program).arg(text).status();
     assert!(write.unwrap().success());

@@ -83,7 +83,9 @@ impl Writer<'_, '_, '_> {
         let is_tiny = |float: Float, bits: Word| {
             self.is(self.binary("sub", self.magnitude(float, bits), bits.like(1)), "ult", 1 << float.fraction_bits())
         };
-        self.tainted_if(result, self.any([zero, any(self.program.may_flush, &is_tiny)]), Taint::Unspecified)
+        // Some hosts flush when they round to a bfloat.
+        let may_flush = self.program.may_flush || floats.iter().any(|(float, _)| *float == Float::Brain);
+        self.tainted_if(result, self.any([zero, any(may_flush, &is_tiny)]), Taint::Unspecified)
     }
 
     /// The same for an operation that rounds.

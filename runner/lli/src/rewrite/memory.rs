@@ -7,6 +7,9 @@ use crate::syntax::{Instruction, Result, Type};
 use kerf_lli_runtime::Access;
 use kerf_lli_runtime::marks::Taint;
 
+/// An address, and how many bits lie there.
+type Piece = (Word, u32);
+
 fn long(value: u64) -> Word {
     number(64, value.into())
 }
@@ -115,8 +118,8 @@ impl Writer<'_, '_, '_> {
         Ok((self.derived(bits, &[old, operand]), access))
     }
 
-    /// For each number of `ty`: its type, and the address and width of each of its pieces.
-    fn pieces<'t>(&self, address: Word, ty: &'t Type) -> Result<Vec<(&'t Type, Vec<(Word, u32)>)>> {
+    /// For each number of `ty`: its type and its pieces.
+    fn pieces<'t>(&self, address: Word, ty: &'t Type) -> Result<Vec<(&'t Type, Vec<Piece>)>> {
         let place = |(offset, leaf): (u64, &'t Type)| {
             if leaf.is_short_pointer() {
                 return self.refuse("a pointer to local or private memory that is itself in memory");
@@ -137,7 +140,7 @@ impl Writer<'_, '_, '_> {
     }
 
     fn load(&self, address: Word, ty: &Type, access: Access) -> Result<Vec<Leaf>> {
-        let piece = |(address, width): (Word, u32)| {
+        let piece = |(address, width): Piece| {
             let loaded = self.ask("kerf_load", &[address, long(width.div_ceil(8).into()), int(access as u32)]);
             Leaf { bits: self.resize(loaded.bits, width), ..loaded }
         };

@@ -59,11 +59,7 @@ pub fn rewrite(job: &Job, wave_size: u32) -> Result<Rewritten> {
             functions: RefCell::default(),
             has_waiting: Cell::new(false),
             has_exchange: module.mentions(|word| word.strip_prefix("@llvm.amdgcn.").is_some_and(amdgcn::is_exchange)),
-            may_flush: module.mentions(|word| {
-                ["preserve-sign", "preservesign", "positive-zero", "positivezero", "dynamic"]
-                    .iter()
-                    .any(|mode| word.contains(mode) && !word.starts_with(['%', '@']) && !word.contains("stack"))
-            }),
+            may_flush: module.mentions(is_flushing_mode),
         };
         let text = program.write()?;
         let orders = ["acquire", "release", "acq_rel", "seq_cst"];
@@ -79,9 +75,15 @@ pub fn rewrite(job: &Job, wave_size: u32) -> Result<Rewritten> {
     })
 }
 
+/// Whether a word of an attribute lets a target take subnormal floats for zeros.
+fn is_flushing_mode(word: &str) -> bool {
+    let mut modes = word.trim_matches('"').split(',');
+    modes.any(|mode| ["preservesign", "positivezero", "dynamic"].contains(&mode.replace('-', "").as_str()))
+}
+
 impl Program<'_, '_> {
     fn write(&self) -> Result<String> {
-        let (mut text, mut main, code) = (String::new(), String::new(), &self.code);
+        let (mut text, code) = (String::new(), &self.code);
         let launches: Vec<_> = self.job.passes.iter().filter_map(|pass| Some((pass, pass.launch.as_ref()?))).collect();
         for (index, (pass, launch)) in launches.iter().enumerate() {
             text += &format!("define void @pass{index}() {{\n  {}\n  ret void\n}}\n", self.kernel_call(pass, launch)?);
@@ -98,7 +100,7 @@ impl Program<'_, '_> {
             code.call_typed("void", "kerf_dispatch", &[format!("ptr @pass{index}"), format!("ptr @launch{index}")]);
         }
         code.call_typed("void", "kerf_end", &[]);
-        main += &format!("define i32 @main() {{\n{}  ret i32 0\n}}\n", code.text.take());
+        let main = format!("define i32 @main() {{\n{}  ret i32 0\n}}\n", code.text.take());
         Ok(text + &main + &code.declarations.take().into_iter().collect::<String>())
     }
 

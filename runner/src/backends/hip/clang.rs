@@ -108,6 +108,10 @@ impl Clang {
             message if ["invalid target ID", "unknown argument"].iter().any(|it| message.contains(it)) => {
                 Failure::unsupported(message)
             }
+            // LLVM IR is linked without the device libraries.
+            message if build.runtime.is_none() && message.contains("lld: error: undefined") => {
+                Failure::unsupported(message)
+            }
             message if message.contains("unable to execute command") && failure.log.contains("lld") => {
                 Failure::unavailable(GET_CLANG)
             }

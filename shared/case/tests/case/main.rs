@@ -1,6 +1,7 @@
 mod form;
 mod freezing;
 mod frozen;
+mod fuzzx;
 mod native;
 mod refusals;
 mod robustness;

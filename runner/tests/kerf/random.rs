@@ -1,0 +1,60 @@
+//! Random integer kernels through each emulated route. A disagreement must be a compiler's fault that is known by
+//! its evidence.
+
+use crate::support::*;
+use libtest_mimic::Trial;
+use serde_json::Value;
+use std::ops::Range;
+
+/// Such as `200..5000`.
+const SEEDS_VARIABLE: &str = "KERF_SEEDS";
+const USUAL_SEEDS: Range<u64> = 0..200;
+
+pub fn tests() -> Vec<Trial> {
+    trials![wgsl_through_ptx, wgsl_through_gfx942, llvm_ir_through_gfx950]
+}
+
+fn wgsl_through_ptx() -> Skippable {
+    need(&["cuda:sm_80"])?;
+    check(kerf_generate::wgsl, "wgsl", &["ref", "cuda:sm_80,emu"])
+}
+
+fn wgsl_through_gfx942() -> Skippable {
+    need_version("hip:gfx942", "hiprtc")?;
+    check(kerf_generate::wgsl, "wgsl", &["ref", "hip:gfx942,O0,emu", "hip:gfx942,O2,emu"])
+}
+
+fn llvm_ir_through_gfx950() -> Skippable {
+    need_llvm()?;
+    check(kerf_generate::llvm, "ll", &["ref", "hip:gfx950,O0,emu", "hip:gfx950,O2,emu"])
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var(SEEDS_VARIABLE) else { return USUAL_SEEDS };
+    let (start, end) = range.split_once("..").expect("the seeds are START..END");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// One command runs them all, so that its workers stay warm.
+fn check(generate: fn(u64) -> String, extension: &str, targets: &[&str]) -> Skippable {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |seed| {
+        let name = format!("{seed}.{extension}");
+        std::fs::write(folder.path().join(&name), generate(seed)).unwrap();
+        name
+    };
+    let mut run = command(&["run", "--json"]);
+    run.args(seeds().map(write)).args(targets.iter().flat_map(|target| ["--target", target])).current_dir(&folder);
+    let finished = finish(&mut run, "");
+    let results: Vec<Value> = finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(results.len(), seeds().count(), "{}", finished.stderr);
+    let mut unexplained = Vec::new();
+    for (result, seed) in results.iter().zip(seeds()).filter(|(result, _)| result["verdict"] != "agree") {
+        match crate::known_faults::behind(result, &generate(seed)) {
+            Some(fault) => println!("seed {seed}: {fault}"),
+            None => unexplained.push(format!("{}: {}", result["case"], result["reason"])),
+        }
+    }
+    assert!(unexplained.is_empty(), "in {}:\n{}", folder.keep().display(), unexplained.join("\n"));
+    Ok(())
+}
