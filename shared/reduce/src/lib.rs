@@ -52,6 +52,10 @@ pub trait Host: Bench {
         async { None }
     }
 
+    fn has_llvm_reduce(&self) -> bool {
+        false
+    }
+
     /// Runs `llvm-reduce` on a module, with `is_interesting` as its test. The error is for the user.
     fn run_llvm_reduce(
         &self,

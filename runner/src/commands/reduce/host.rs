@@ -112,6 +112,10 @@ impl Host for Terminal {
         spirv_val::check(job, rules).err().map(|failure| failure.message)
     }
 
+    fn has_llvm_reduce(&self) -> bool {
+        true
+    }
+
     async fn run_llvm_reduce(&self, module: &str, test: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
         super::llvm_reduce::run(module, test).await.map_err(|error| format!("{error:#}"))
     }

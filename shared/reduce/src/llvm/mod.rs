@@ -1,5 +1,7 @@
 //! Reduces LLVM IR by judging what `llvm-reduce` proposes. The host runs that program.
 
+mod bypass;
+
 use crate::Host;
 use crate::search::{Search, digest};
 use kerf_native::read_llvm;
@@ -72,6 +74,13 @@ pub fn normalize(module: &str, keep: &[String]) -> Result<(String, Vec<String>),
 
 /// Gives a note if `llvm-reduce` broke off, and an error if it never began.
 pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>, String> {
+    if search.host.has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some() {
+        for which in [0, 1] {
+            search
+                .pass("bypassing arithmetic", |search| bypass::edits(&search.best.parts.kernel, which), bypass::tidy)
+                .await;
+        }
+    }
     search.begin("running llvm-reduce");
     let (host, module, must_run) = (search.host, search.best.parts.kernel.clone(), !search.signature.is_in_compiler());
     // It first proposes the module as it is.
@@ -92,7 +101,9 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>
             && passed.insert(key)
     };
     let result = host.run_llvm_reduce(&module, is_interesting).await;
-    drop_boilerplate(search).await;
+    if first.is_some() {
+        drop_boilerplate(search).await;
+    }
     match result {
         Err(cause) if first.is_none() => Err(cause),
         result => Ok(result.err()),
