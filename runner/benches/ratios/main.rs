@@ -3,6 +3,7 @@
 #[path = "../../tests/kerf/client.rs"]
 mod client;
 mod compilers;
+mod emulators;
 mod peers;
 mod reduction;
 mod reference;
@@ -15,7 +16,7 @@ const CHOSEN: &str = "KERF_BENCHMARK";
 
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    let benchmarks: [(&str, fn()); 12] = [
+    let benchmarks: [(&str, fn()); 13] = [
         ("oclgrind", reference::beside_oclgrind),
         ("tenfold", reference::tenfold),
         ("socket", socket::bench),
@@ -24,6 +25,7 @@ fn main() {
         ("ocloc", compilers::ocloc),
         ("opencl", compilers::opencl),
         ("side-by-side", compilers::side_by_side),
+        ("emulators", emulators::bench),
         ("reduce-shift", || reduction::beside_peers("shift", 20.0)),
         ("reduce-loopcap", || reduction::beside_peers("loopcap", 20.0)),
         ("reduce-panic", || reduction::beside_peers("panic", 10.0)),
