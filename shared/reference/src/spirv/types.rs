@@ -218,6 +218,21 @@ impl Types {
         Ok(Part { ty: element, offset: index as u32 * stride, first_number: index as usize * self[element].numbers })
     }
 
+    /// All that a pointer of this class can point to or into.
+    pub fn in_class(&self, wanted: StorageClass) -> Vec<&Type> {
+        let mut is_inside = vec![false; self.all.len()];
+        // A type comes after its parts.
+        for (index, ty) in self.all.iter().enumerate().rev() {
+            match &ty.kind {
+                Kind::Pointer { class, pointee: Some(pointee) } if *class == wanted => is_inside[pointee.0] = true,
+                Kind::Array(array) if is_inside[index] => is_inside[array.element.0] = true,
+                Kind::Struct(members) if is_inside[index] => members.iter().for_each(|it| is_inside[it.ty.0] = true),
+                _ => {}
+            }
+        }
+        self.all.iter().zip(is_inside).filter_map(|(ty, is_inside)| is_inside.then_some(ty)).collect()
+    }
+
     /// The offset and type of each number of a value.
     pub fn leaves(&self, ty: Ty) -> Vec<(u32, Scalar)> {
         let mut leaves = Vec::with_capacity(self[ty].numbers);

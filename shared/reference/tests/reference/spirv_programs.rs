@@ -211,3 +211,13 @@ fn what_is_unsupported_is_named_only_where_it_is_reached() {
     assert_eq!(outcome.status, Status::Unsupported);
     assert!(outcome.message.unwrap().contains("`printf` of `OpenCL.std`"));
 }
+
+#[test]
+fn a_step_in_workgroup_memory_is_one_element_whatever_the_strides_say() {
+    let step = "%first = OpAccessChain %shared %tile %u_0; %fourth = OpAccessChain %shared %tile %u_3
+        OpStore %fourth %u_7; %far = OpPtrAccessChain %shared %first %u_3; %got = OpLoad %uint %far; put 0 %got
+        --- %four = OpTypeArray %uint %u_4; %all = OpTypePointer Workgroup %four; %tile = OpVariable %all Workgroup ---";
+    for strides in ["", "OpDecorate %shared ArrayStride 8", "OpDecorate %four ArrayStride 16"] {
+        assert_gives(&shader(1, &format!("{step} {strides}")), &[7]);
+    }
+}

@@ -6,9 +6,9 @@ use crate::spirv::code::{Number, advanced};
 use crate::spirv::fault::{Result, ensure, invalid, unsupported};
 use crate::spirv::math::Class;
 use crate::spirv::outline::Id;
-use crate::spirv::types::{Kind, Sequence, Ty, Types};
+use crate::spirv::types::{Kind, Sequence, Ty, Type, Types};
 use kerf_model::Scalar;
-use rspirv::spirv::{Decoration, Op as Spv};
+use rspirv::spirv::{Decoration, Op as Spv, StorageClass};
 
 impl Lowering<'_> {
     /// `None` for any other instruction.
@@ -39,6 +39,16 @@ impl Lowering<'_> {
     /// The distance between the elements among which a pointer of this type moves.
     pub(super) fn element_stride(&self, pointer: Ty, pointee: Ty) -> u32 {
         let declared = self.outline.annotations.get(self.types[pointer].id, Decoration::ArrayStride);
+        let is_in_workgroup = matches!(self.types[pointer].kind, Kind::Pointer { class: StorageClass::Workgroup, .. });
+        let shared = if is_in_workgroup { self.types.in_class(StorageClass::Workgroup) } else { Vec::new() };
+        // Workgroup memory without blocks has no layout of the kernel's choosing: a step is one to the next element.
+        if is_in_workgroup && !shared.iter().any(|ty| self.outline.annotations.has(ty.id, Decoration::Block)) {
+            let of_array = |ty: &&Type| match ty.kind {
+                Kind::Array(array) if array.element == pointee => Some(array.stride),
+                _ => None,
+            };
+            return shared.iter().find_map(of_array).unwrap_or(self.types[pointee].size);
+        }
         declared.unwrap_or(self.types[pointee].size)
     }
 
