@@ -25,3 +25,5 @@ pub const STEPS: Limit = Limit { most: 1 << 32, unit: "steps" };
 pub const TRACED_STEPS: Limit = Limit { most: 1 << 22, unit: "steps in a trace" };
 /// More than a case may have, since a compiler's output is much longer than its input.
 pub const PTX_BYTES: Limit = Limit { most: 1 << 27, unit: "bytes of PTX" };
+/// In PTX. Each costs a copy of the function.
+pub const RECURSION: Limit = Limit { most: 32, unit: "levels of recursion" };

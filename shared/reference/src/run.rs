@@ -62,6 +62,7 @@ pub(crate) fn outcome(job: &Job, settings: &Settings, report: Report) -> Outcome
             let why = format!("the reference ran out of steps here; its limit is {}", settings.step_budget);
             failed(job, Status::Timeout, Stage::Run, &Diagnostic::error(why).at(span))
         }
+        Err(Halt::Unsupported(why)) => failed(job, Status::Unsupported, Stage::Run, &why),
         Err(Halt::Refused(why)) => failed(job, Status::Unsupported, Stage::Run, &Diagnostic::error(why)),
     };
     Outcome {

@@ -257,6 +257,8 @@ pub enum Instruction {
         condition: Register,
         what: &'static str,
     },
+    /// Ends the run, which has come to something that kerf cannot do.
+    Refuse(Box<str>),
     /// Does nothing but show a value to a trace. With no value, it marks the start of a statement.
     Observe(Box<[(Register, Scalar)]>),
     Call(Label),

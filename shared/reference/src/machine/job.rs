@@ -7,7 +7,7 @@ use super::memory::Region;
 use super::{Ledger, Machine, Recorder, Watcher};
 use crate::ir::{Home, Program};
 use crate::limits;
-use kerf_model::{Buffer, Contents, Space, Span, Transfer};
+use kerf_model::{Buffer, Contents, Diagnostic, Space, Span, Transfer};
 
 #[derive(Clone, Copy)]
 pub struct Dispatch<'a> {
@@ -28,6 +28,8 @@ pub enum Halt {
     OutOfSteps(Span),
     /// The job is past a limit, or does not fit the program.
     Refused(String),
+    /// It came to an [`Instruction::Refuse`](crate::ir::Instruction::Refuse).
+    Unsupported(Diagnostic),
 }
 
 pub struct Report {

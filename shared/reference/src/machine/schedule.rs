@@ -5,6 +5,7 @@
 
 use super::{Halt, Lane, Machine};
 use crate::ir::{Instruction, Label, Register, Scope};
+use kerf_model::Diagnostic;
 
 /// Steps for decoding an instruction, however many lanes run it.
 const DECODE_COST: usize = 4;
@@ -193,6 +194,9 @@ impl Machine<'_, '_> {
                 }
                 Instruction::Subgroup(ref subgroup) => self.subgroup(subgroup, lanes),
                 Instruction::Forbid { condition, what } => self.forbid(pc, condition, what, lanes),
+                Instruction::Refuse(ref why) => {
+                    return Err(Halt::Unsupported(Diagnostic::error(&**why).at(program.spans[pc])));
+                }
                 Instruction::Observe(_) | Instruction::Rendezvous(_) => {}
                 Instruction::Barrier(Scope::Subgroup, _) => self.subgroup_barrier(lanes),
                 Instruction::Barrier(Scope::Workgroup | Scope::Unfinished { .. }, _) => {

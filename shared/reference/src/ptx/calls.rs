@@ -2,8 +2,11 @@
 
 use super::flow::Flow;
 use super::syntax::{Initial, Module, Operand, Statement, unreadable};
-use crate::error::{Result, unsupported};
-use std::collections::{BTreeSet, HashMap};
+use crate::error::Result;
+use crate::limits::RECURSION;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 
 pub struct Call<'s, 'a> {
     pub results: &'s [Operand<'a>],
@@ -63,36 +66,64 @@ impl<'m, 'a> Calls<'m, 'a> {
         self.pointed_to.iter().copied().filter(fits).collect()
     }
 
-    /// Callees come before their callers, so the entry is the last.
-    pub fn reached_from(&self, entry: usize) -> Result<Vec<(usize, Flow)>> {
-        let open = |index: usize| -> Result<_> {
+    pub fn reached_from(&self, entry: usize) -> Result<Reached> {
+        let mut reached = Reached::default();
+        let (mut callees, mut waiting) = (HashMap::new(), vec![entry]);
+        while let Some(index) = waiting.pop() {
+            let Entry::Vacant(place) = reached.flows.entry(index) else { continue };
             let function = &self.module.functions[index];
-            let (flow, mut callees) = (Flow::of(function)?, Vec::new());
-            let statements =
-                flow.order.iter().flat_map(|&block| &function.statements[flow.blocks[block].statements.clone()]);
-            for statement in statements.filter(|statement| statement.opcode == "call") {
-                callees.extend(self.callees(&Call::of(statement)?).into_iter().map(|callee| (callee, statement.span)));
-            }
-            Ok((index, flow, callees))
-        };
-        // Of each function that has been seen, whether it is finished.
-        let (mut path, mut seen, mut reached) = (vec![open(entry)?], HashMap::from([(entry, false)]), Vec::new());
-        while let Some((index, flow, mut callees)) = path.pop() {
-            let Some((callee, span)) = callees.pop() else {
-                seen.insert(index, true);
-                reached.push((index, flow));
-                continue;
-            };
-            path.push((index, flow, callees));
-            match seen.get(&callee) {
-                Some(true) => {}
-                Some(false) => return Err(unsupported(span, "recursion")),
-                None => {
-                    seen.insert(callee, false);
-                    path.push(open(callee)?);
-                }
+            let flow = place.insert(Flow::of(function)?);
+            let statements = flow.order.iter().flat_map(|&it| &function.statements[flow.blocks[it].statements.clone()]);
+            let calls = statements.filter(|it| it.opcode == "call").filter_map(|it| Call::of(it).ok());
+            let own: BTreeSet<usize> = calls.flat_map(|call| self.callees(&call)).collect();
+            waiting.extend(&own);
+            callees.insert(index, own);
+        }
+        let order = callees_first(entry, |function| callees[&function].iter().copied().collect());
+        reached.rank = order.into_iter().zip(0..).collect();
+        let inner =
+            |caller: Instance| callees[&caller.function].iter().filter_map(|&it| reached.callee(caller, it)).collect();
+        reached.instances = callees_first(Instance { function: entry, depth: 0 }, inner);
+        Ok(reached)
+    }
+}
+
+/// Each comes after all that it leads to, but for those that lead back to it.
+fn callees_first<T: Copy + Eq + Hash>(first: T, next: impl Fn(T) -> Vec<T>) -> Vec<T> {
+    let (mut path, mut seen, mut order) = (vec![(first, next(first))], HashSet::from([first]), Vec::new());
+    while let Some((own, left)) = path.last_mut() {
+        match left.pop() {
+            Some(callee) if seen.insert(callee) => path.push((callee, next(callee))),
+            Some(_) => {}
+            None => {
+                order.push(*own);
+                path.pop();
             }
         }
-        Ok(reached)
+    }
+    order
+}
+
+/// The machine has no stack, so a function is lowered again for each level of recursion.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instance {
+    pub function: usize,
+    pub depth: u64,
+}
+
+#[derive(Default)]
+pub struct Reached {
+    pub flows: HashMap<usize, Flow>,
+    /// Callees come before their callers, so the entry is the last.
+    pub instances: Vec<Instance>,
+    /// Only a call that closes a circle goes to a function whose rank is no lower.
+    rank: HashMap<usize, usize>,
+}
+
+impl Reached {
+    /// `None` past the limit of recursion.
+    pub fn callee(&self, caller: Instance, function: usize) -> Option<Instance> {
+        let depth = caller.depth + u64::from(self.rank[&function] >= self.rank[&caller.function]);
+        (depth <= RECURSION.most).then_some(Instance { function, depth })
     }
 }

@@ -1,9 +1,9 @@
 //! Runs PTX as one correct GPU would, for the targets with `emu`.
 
 use super::{Purpose, compile};
+use crate::Settings;
 use crate::machine::{Halt, Symptom};
 use crate::trace::{Focus, Trace};
-use crate::{ReadError, Settings};
 use kerf_model::{Contents, Diagnostic, Executed, Job, Question, Status};
 
 pub struct Emulation {
@@ -29,10 +29,10 @@ fn on_one_line(text: &str) -> String {
 
 /// The job's language is PTX.
 pub fn emulate_ptx(job: &Job) -> Result<Emulation, (Status, String)> {
-    let refused = |error: ReadError| {
-        (Status::Unsupported, quoting(error.diagnostic(), &job.source).replace("the reference", "the emulator"))
-    };
-    let (compiled, settings) = (compile(job, Purpose::Emulate, false).map_err(refused)?, Settings::default());
+    let refused =
+        |why: &Diagnostic| (Status::Unsupported, quoting(why, &job.source).replace("the reference", "the emulator"));
+    let compiled = compile(job, Purpose::Emulate, false).map_err(|error| refused(error.diagnostic()))?;
+    let settings = Settings::default();
     let report = compiled.run(job, &settings).execute(None, None);
     let symptoms = report.findings.symptoms(&job.source);
     let of_kind = |kind| symptoms.iter().filter(move |it| it.0 == kind).map(|(_, why)| quoting(why, &job.source));
@@ -43,6 +43,7 @@ pub fn emulate_ptx(job: &Job) -> Result<Emulation, (Status, String)> {
         Halt::OutOfSteps(span) => {
             (Status::Timeout, quoting(&Diagnostic::error("the emulator ran out of steps").at(span), &job.source))
         }
+        Halt::Unsupported(why) => refused(&why),
         Halt::Refused(why) => (Status::Unsupported, why),
     })?;
     Ok(Emulation {

@@ -4,7 +4,7 @@
 //! syntax > calls (with each function's flow) > lower
 //! ```
 //!
-//! Only what a kernel can reach is lowered, and there every instruction and suffix must be known.
+//! Only what a kernel can reach is lowered. No instruction or suffix is skipped: one that is unknown is refused.
 
 mod calls;
 mod emulate;

@@ -4,6 +4,7 @@
 use crate::ptx_support::*;
 use crate::support::{attempt, buffer, picture};
 use kerf_model::{Leaf, Leeway, Scalar, Status};
+use kerf_reference::emulate_ptx;
 
 #[track_caller]
 fn gives(code: &str, expected: u32) {
@@ -173,6 +174,12 @@ fn what_is_unknown_is_refused_by_its_name_if_it_can_run() {
         let outcome = attempt(&job(64, code));
         assert_eq!(outcome.status, Status::Unsupported, "{code}");
         assert!(outcome.message.as_ref().unwrap().contains(named), "{code}: {:?}", outcome.message);
+        assert!(
+            emulate_ptx(&job(64, code))
+                .is_err_and(|(status, why)| status == Status::Unsupported && why.contains(named))
+        );
         check(1, &format!("st.global.b32 [%out], 1; ret; {code}"), &[1]);
+        // The emulator need not know what no thread gets to.
+        assert!(emulate_ptx(&job(64, &format!("setp.eq.u32 %p1, %r0, %r0; @%p1 ret; {code}"))).is_ok(), "{code}");
     }
 }

@@ -25,6 +25,18 @@ fn calls_pass_values_every_way_and_an_exit_leaves_all_callers() {
 }
 
 #[test]
+fn each_level_of_recursion_has_its_own_registers_and_locals() {
+    let code = "add.u32 %r1, %r0, 8; call (%r1), fibonacci, (%r1); st.global.u32 [%own], %r1; ---
+        .func (.reg .b32 r) of_less(.reg .b32 n, .reg .b32 by) { sub.u32 n, n, by; call (r), fibonacci, (n); }
+        .func (.reg .b32 r) fibonacci(.reg .b32 n) {
+            .local .u32 first; .reg .b32 x; .reg .pred p; mov.b32 r, n; setp.lt.u32 p, n, 2; @p ret;
+            call (x), of_less, (n, 1); st.local.u32 [first], x;
+            call (r), of_less, (n, 2); ld.local.u32 x, [first]; add.u32 r, r, x;
+        }";
+    check(3, code, &[21, 34, 55]);
+}
+
+#[test]
 fn every_state_space_is_reached_by_name_by_short_address_and_by_generic_address() {
     let code = ".local .align 4 .b8 stack[8];
         mov.u32 %r1, tile; st.shared.u32 [%r1+4], 11; cvta.shared.u64 %d1, tile; ld.u32 %r2, [%d1+4];

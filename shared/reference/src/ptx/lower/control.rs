@@ -3,7 +3,8 @@
 use super::{Form, Frame, Lowering, Values};
 use crate::error::{Result, unsupported};
 use crate::ir::{Home, Instruction, Label, Register, VariableId};
-use crate::ptx::calls::Call;
+use crate::limits::RECURSION;
+use crate::ptx::calls::{Call, Instance};
 use crate::ptx::flow::Flow;
 use crate::ptx::memory::function_address;
 use crate::ptx::syntax::{Operand, unreadable};
@@ -25,14 +26,15 @@ enum Formal {
 }
 
 impl<'m, 'a> Lowering<'m, 'a> {
-    pub(super) fn function(&mut self, index: usize, flow: &Flow) -> Result<()> {
-        let (function, label) = (&self.context.module.functions[index], self.builder.label());
-        self.frame = Frame::new(function);
+    pub(super) fn function(&mut self, instance: Instance) -> Result<()> {
+        self.frame = Frame::new(self.context.module, instance);
+        let (function, flow, label) =
+            (self.frame.function, &self.reached.flows[&instance.function], self.builder.label());
         self.frame.labels = flow.blocks.iter().map(|block| (block.statements.start, self.builder.label())).collect();
         self.frame.is_read.clone_from(&flow.is_read);
         self.builder.span = function.span;
         self.builder.place(label);
-        self.prologue(index, flow)?;
+        self.prologue(instance.function, flow)?;
         for block in flow.order.iter().map(|&block| &flow.blocks[block]) {
             self.builder.place(self.frame.labels[&block.statements.start]);
             for at in block.statements.clone() {
@@ -55,7 +57,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
         }
         let (parameters, results) = (self.formals(&function.parameters)?, self.formals(&function.results)?);
         self.builder.end_function();
-        self.callable.insert(index, Callable { label, parameters, results, may_exit: self.frame.may_exit });
+        self.callable.insert(instance, Callable { label, parameters, results, may_exit: self.frame.may_exit });
         Ok(())
     }
 
@@ -171,7 +173,11 @@ impl<'m, 'a> Lowering<'m, 'a> {
     }
 
     fn call_one(&mut self, callee: usize, call: &Call<'m, 'a>) -> Result<()> {
-        let Callable { label, parameters, results, may_exit } = self.callable[&callee].clone();
+        let Some(instance) = self.reached.callee(self.frame.instance, callee) else {
+            self.refuse(format!("this call goes past kerf's limit of {} {}", RECURSION.most, RECURSION.unit));
+            return Ok(());
+        };
+        let Callable { label, parameters, results, may_exit } = self.callable[&instance].clone();
         let [arguments, places] =
             [call.arguments, call.results].map(|all| Vec::from_iter(all.iter().flat_map(Operand::parts)));
         let is_kernel = self.context.module.functions[callee].is_entry;

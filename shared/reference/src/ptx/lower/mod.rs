@@ -20,7 +20,7 @@ mod operands;
 mod variables;
 mod warp;
 
-use super::calls::Calls;
+use super::calls::{Calls, Instance, Reached};
 use super::memory::Lasting;
 use super::syntax::{Function, Module, Operand, Statement, unreadable};
 use super::types::Type;
@@ -31,7 +31,7 @@ use crate::expand::Scalars;
 use crate::ir::{
     Accuracy, Builder, FloatRules, Instruction, Label, Op, Preset, Program, Register, Rounding, WidthRules,
 };
-use crate::limits;
+use crate::{ReadError, limits};
 use form::Form;
 use kerf_model::{Job, Launch, Pass, Scalar, Span};
 use std::collections::HashMap;
@@ -52,10 +52,11 @@ type Values = Vec<(Register, Scalar)>;
 struct Lowering<'m, 'a> {
     context: Context<'m, 'a>,
     launch: &'m Launch,
+    reached: &'m Reached,
     builder: Builder,
     variables: variables::Variables,
     /// The functions that are done.
-    callable: HashMap<usize, control::Callable>,
+    callable: HashMap<Instance, control::Callable>,
     frame: Frame<'m, 'a>,
     /// Whether the invocation is on its way out through its callers.
     has_exited: Register,
@@ -64,6 +65,7 @@ struct Lowering<'m, 'a> {
 
 /// The function that is being lowered.
 struct Frame<'m, 'a> {
+    instance: Instance,
     function: &'m Function<'a>,
     /// For each of its registers.
     slots: Vec<Option<Register>>,
@@ -77,9 +79,11 @@ struct Frame<'m, 'a> {
 }
 
 impl<'m, 'a> Frame<'m, 'a> {
-    fn new(function: &'m Function<'a>) -> Self {
+    fn new(module: &'m Module<'a>, instance: Instance) -> Self {
+        let function = &module.functions[instance.function];
         let (slots, is_address) = (vec![None; function.registers.len()], vec![false; function.registers.len()]);
         Self {
+            instance,
             function,
             slots,
             is_read: Vec::new(),
@@ -107,21 +111,41 @@ pub fn program(context: Context, pass: &Pass) -> Result<Program> {
         never_fuses: true,
         widths: [WidthRules { rounding: Rounding::Nearest, keeps_subnormals: true, keeps_specials: true }; 3],
     };
-    let (has_exited, carry, frame) = (builder.reserve(), builder.reserve(), Frame::new(&module.functions[entry]));
+    let (reached, entry) = (&calls.reached_from(entry)?, Instance { function: entry, depth: 0 });
+    let (has_exited, carry, frame) = (builder.reserve(), builder.reserve(), Frame::new(module, entry));
     let (variables, callable) = Default::default();
-    let mut lowering = Lowering { context, launch, builder, variables, callable, frame, has_exited, carry };
-    let reached = calls.reached_from(entry)?;
-    lowering.declare_variables(&reached.iter().map(|(function, _)| *function).collect())?;
-    for (function, flow) in &reached {
-        lowering.function(*function, flow)?;
-    }
+    let mut lowering = Lowering { context, launch, reached, builder, variables, callable, frame, has_exited, carry };
+    lowering.declare_variables()?;
+    reached.instances.iter().try_for_each(|&instance| lowering.function(instance))?;
     lowering.builder.program.start = lowering.builder.program.address(lowering.callable[&entry].label);
     Ok(lowering.builder.program)
 }
 
 impl<'m, 'a> Lowering<'m, 'a> {
+    /// A judge must know all that another GPU might run. An emulator need only know what it does run.
     fn statement(&mut self, statement: &'m Statement<'a>) -> Result<()> {
+        let start = self.builder.program.code.len();
         self.builder.span = statement.span;
+        match self.known_statement(statement) {
+            Err(ReadError::Unsupported(why)) if !self.is_judging() => {
+                self.builder.program.code.truncate(start);
+                self.builder.program.spans.truncate(start);
+                self.refuse(why.message);
+            }
+            other => other?,
+        }
+        self.builder.release(0);
+        within(limits::INSTRUCTIONS, self.builder.program.code.len() as u64, statement.span)
+    }
+
+    fn refuse(&mut self, why: String) {
+        self.builder.emit(Instruction::Refuse(why.into()));
+        self.builder.emit(Instruction::Return);
+        let rest = self.builder.label();
+        self.builder.place(rest);
+    }
+
+    fn known_statement(&mut self, statement: &'m Statement<'a>) -> Result<()> {
         let mut form = Form::of(statement);
         let guard = statement.guard.as_ref().map(|guard| self.read(guard, Type::PREDICATE)).transpose()?;
         let skip = guard.filter(|_| statement.opcode != "bra").map(|guard| self.begin_if(guard));
@@ -139,8 +163,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
             self.builder.observe(shown);
         }
         skip.into_iter().for_each(|skip| self.builder.place(skip));
-        self.builder.release(0);
-        within(limits::INSTRUCTIONS, self.builder.program.code.len() as u64, statement.span)
+        Ok(())
     }
 
     fn instruction(&mut self, form: &mut Form<'m, 'a>) -> Result<Values> {

@@ -8,12 +8,12 @@ use crate::ptx::memory::address_in;
 use crate::ptx::syntax::{Operand, Variable, unreadable};
 use crate::ptx::types::Space;
 use kerf_model::{Argument, Scalar};
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 #[derive(Default)]
 pub struct Variables {
-    /// For each variable of the module.
-    ids: Vec<Option<VariableId>>,
+    /// By the index in the module, and for a function's private ones the level of recursion.
+    ids: HashMap<(usize, u64), VariableId>,
     /// For each of [`Space::ALL`], those that a pointer can point into.
     pub in_space: [Vec<VariableId>; 5],
     /// What stands for any of those, and last what stands for any at all.
@@ -30,7 +30,7 @@ impl Variables {
 
 impl Lowering<'_, '_> {
     /// All that a pointer can point into. They come first, so that short pointers can tell them apart.
-    pub(super) fn declare_variables(&mut self, reached: &BTreeSet<usize>) -> Result<()> {
+    pub(super) fn declare_variables(&mut self) -> Result<()> {
         let (module, lasting) = (self.context.module, self.context.lasting);
         for (id, buffer) in self.context.job.buffers.iter().chain(&lasting.own_buffers).enumerate() {
             let variable = lasting.ids.iter().position(|it| *it == Some(id)).map(|index| &module.variables[index]);
@@ -38,29 +38,34 @@ impl Lowering<'_, '_> {
             self.builder.variable(format!("`{name}`"), 0, Home::Buffer(buffer.name.clone()));
             self.variables.in_space[variable.map_or(Space::Global, |it| it.space) as usize].push(id);
         }
-        self.variables.ids.clone_from(&lasting.ids);
+        self.variables.ids =
+            lasting.ids.iter().enumerate().filter_map(|(index, id)| Some(((index, 0), (*id)?))).collect();
         let name = "dynamic shared memory".into();
         let dynamic = self.builder.variable(name, self.launch.shared_bytes as usize, Home::Workgroup { zeroed: false });
         self.variables.in_space[Space::Shared as usize].push(dynamic);
         self.declare_arguments()?;
         let is_formal =
             |index: usize, owner: usize| module.functions[owner].parameters.contains(&Operand::Symbol(index));
+        let mut depths = HashMap::from([(None, vec![0])]);
+        self.reached.instances.iter().for_each(|it| depths.entry(Some(it.function)).or_default().push(it.depth));
         for (index, variable) in module.variables.iter().enumerate() {
-            let home = match (variable.space, variable.owner) {
-                (_, Some(owner)) if !reached.contains(&owner) || self.variables.ids[index].is_some() => continue,
-                (Space::Shared, _) if variable.is_extern => {
-                    self.variables.ids[index] = Some(dynamic);
-                    continue;
+            let Some(depths) = depths.get(&variable.owner) else { continue };
+            match (variable.space, variable.owner) {
+                _ if self.variables.ids.contains_key(&(index, 0)) => {}
+                (Space::Shared, _) if variable.is_extern => _ = self.variables.ids.insert((index, 0), dynamic),
+                (Space::Shared, _) => {
+                    let id = self.declare((index, 0), Home::Workgroup { zeroed: false });
+                    self.variables.in_space[Space::Shared as usize].push(id);
                 }
-                (Space::Shared, _) => Home::Workgroup { zeroed: false },
-                (Space::Local, _) => Home::Private,
-                (Space::Param, Some(owner)) if is_formal(index, owner) => Home::Private,
-                _ => continue,
-            };
-            // A function's parameter is in local memory once its address is taken.
-            let space = if variable.space == Space::Shared { Space::Shared } else { Space::Local };
-            let id = self.declare(index, home);
-            self.variables.in_space[space as usize].push(id);
+                // A function's parameter is in local memory once its address is taken.
+                (space, owner) if space == Space::Local || owner.is_some_and(|owner| is_formal(index, owner)) => {
+                    for &depth in depths {
+                        let id = self.declare((index, depth), Home::Private);
+                        self.variables.in_space[Space::Local as usize].push(id);
+                    }
+                }
+                _ => {}
+            }
         }
         let (spaces, all) = (self.variables.in_space.clone(), self.variables.in_space.concat());
         for (index, variables) in spaces.into_iter().chain([all]).enumerate() {
@@ -81,22 +86,27 @@ impl Lowering<'_, '_> {
             };
             let bytes = bytes.into_iter().enumerate().take(self.context.module.variables[index].size);
             let table = bytes.map(|(at, byte)| (at, Scalar::U8, Value::exact(byte.into()))).collect();
-            let id = self.declare(index, Home::Table(table));
+            let id = self.declare((index, 0), Home::Table(table));
             self.variables.in_space[Space::Param as usize].push(id);
         }
         Ok(())
     }
 
-    fn declare(&mut self, index: usize, home: Home) -> VariableId {
-        let Variable { name, size, .. } = self.context.module.variables[index];
-        *self.variables.ids[index].insert(self.builder.variable(format!("`{name}`"), size, home))
+    fn declare(&mut self, key: (usize, u64), home: Home) -> VariableId {
+        let Variable { name, size, .. } = self.context.module.variables[key.0];
+        let id = self.builder.variable(format!("`{name}`"), size, home);
+        self.variables.ids.insert(key, id);
+        id
     }
 
     /// What is left to be declared here are results and the arguments of calls, which only names reach.
     pub(super) fn variable(&mut self, index: usize) -> Result<VariableId> {
-        match (self.variables.ids[index], &self.context.module.variables[index]) {
-            (Some(id), _) => Ok(id),
-            (None, Variable { space: Space::Param, .. }) => Ok(self.declare(index, Home::Private)),
+        let variable = &self.context.module.variables[index];
+        let is_private = variable.owner.is_some() && matches!(variable.space, Space::Local | Space::Param);
+        let key = (index, if is_private { self.frame.instance.depth } else { 0 });
+        match (self.variables.ids.get(&key), variable) {
+            (Some(&id), _) => Ok(id),
+            (None, Variable { space: Space::Param, .. }) => Ok(self.declare(key, Home::Private)),
             (None, Variable { name, .. }) => Err(unsupported(self.builder.span, &format!("the external `{name}`"))),
         }
     }
