@@ -4,11 +4,11 @@ use super::queue::ClientId;
 use super::shutdown::{Phase, STOPPING};
 use super::turns::Turn;
 use super::{Policy, Server};
-use crate::backends::View;
+use crate::backends::{Class, View};
 use crate::catalog::Found;
 use crate::flags;
 use crate::pool::Pool;
-use kerf_model::{Job, Language, TargetSpec};
+use kerf_model::{Job, Language, TargetKind, TargetSpec};
 use kerf_protocol::{Reply, Request};
 use std::sync::Arc;
 use std::time::Instant;
@@ -77,7 +77,11 @@ async fn local_device(server: &Server, target: &TargetSpec, language: Language) 
         return None;
     }
     let (Found { device, .. }, _) = server.catalog.place(target, language).await.ok()?;
-    let name = format!("{}:{}:{}", target.kind.name(), device.driver, device.ordinal);
+    let name = match target.kind {
+        TargetKind::Ref => "ref".into(),
+        kind if device.class == Class::Compiler => format!("{}:compiler", kind.name()),
+        kind => format!("{}:{}:{}", kind.name(), device.driver, device.ordinal),
+    };
     Some(name.to_lowercase().replace(|c: char| c != ':' && !c.is_ascii_alphanumeric(), "-"))
 }
 

@@ -7,13 +7,17 @@ mod emulated_amdgpu;
 mod emulated_findings;
 mod emulated_ptx;
 mod floats;
+mod guests;
+mod kills;
 mod known_faults;
 mod launches;
 mod links;
 mod listings;
 mod lli;
 mod pipe;
+mod processes;
 mod ptx_folding;
+mod queue;
 mod random;
 mod reduce;
 mod reduce_native;
@@ -21,6 +25,7 @@ mod reduce_spirv;
 mod reduce_wgsl;
 mod report;
 mod reproducers;
+mod room;
 mod sandbox;
 mod server;
 mod simulators;
@@ -41,18 +46,21 @@ fn main() {
         emulated_ptx::tests(),
         emulated_findings::tests(),
         floats::tests(),
+        kills::tests(),
         launches::tests(),
         links::tests(),
         listings::tests(),
         pipe::tests(),
         ptx_folding::tests(),
         lli::tests(),
+        queue::tests(),
         reduce::tests(),
         reduce_native::tests(),
         reduce_spirv::tests(),
         reduce_wgsl::tests(),
         report::tests(),
         reproducers::tests(),
+        room::tests(),
         sandbox::tests(),
         server::tests(),
         simulators::tests(),

@@ -1,13 +1,13 @@
 //! `kerf serve`: who is let in, and what becomes of their workers.
 
 use crate::client::{Served, job};
+use crate::processes::{descendants, need_proc, signal, status_of, wait_until};
 use crate::support::*;
 use kerf_model::{Job, Stage, Status};
 use kerf_protocol::{Greeting, Reply, Request};
 use libtest_mimic::Trial;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
-use std::time::Duration;
 use tungstenite::Message;
 
 pub fn tests() -> Vec<Trial> {
@@ -130,26 +130,7 @@ fn runs_go_side_by_side_under_the_runners_time_limit() -> Skippable {
 
 /// The server's innermost descendant: a worker, inside bubblewrap where that is used.
 fn worker(served: &Served) -> Result<u32, String> {
-    let entries = std::fs::read_dir("/proc").map_err(|_| "there is no /proc to find workers in")?;
-    let ids: Vec<u32> = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    let child = |parent: &u32| {
-        ids.iter().copied().find(|&id| status_of(id).is_some_and(|fields| fields[1] == parent.to_string()))
-    };
-    Ok(std::iter::successors(child(&served.process.id()), child).last().unwrap())
-}
-
-/// The fields of `/proc/ID/stat` from the state on, unless the process has ended.
-fn status_of(process: u32) -> Option<Vec<String>> {
-    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    Some(stat.rsplit_once(") ")?.1.split(' ').map(String::from).collect::<Vec<_>>()).filter(|fields| fields[0] != "Z")
-}
-
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let held = (0..3000).any(|_| {
-        std::thread::sleep(Duration::from_millis(20));
-        holds()
-    });
-    assert!(held, "never happened: {what}");
+    need_proc().map(|()| descendants(served.process.id()).pop().unwrap())
 }
 
 /// Starts an endless run, and returns its worker once that is deep in the kernel.
@@ -168,7 +149,7 @@ fn a_driver_crash_is_reported_and_the_next_run_works() -> Skippable {
     let served = Served::start(&[]);
     let mut client = served.connect();
     let worker = start_endless(&served, &mut client)?;
-    assert!(std::process::Command::new("sh").args(["-c", &format!("kill -ILL {worker}")]).status().unwrap().success());
+    assert!(signal("ILL", worker));
     let outcome = client.answer().outcome;
     assert_eq!((outcome.status, outcome.stage), (Status::Crash, Some(Stage::Run)));
     assert_contains(outcome.message.unwrap(), "SIGILL");
