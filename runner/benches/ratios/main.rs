@@ -4,9 +4,12 @@
 mod client;
 mod compilers;
 mod emulators;
+#[path = "../../tests/kerf/guests.rs"]
+mod guests;
 mod peers;
 mod reduction;
 mod reference;
+mod room;
 mod socket;
 
 use std::time::{Duration, Instant};
@@ -16,7 +19,7 @@ const CHOSEN: &str = "KERF_BENCHMARK";
 
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    let benchmarks: [(&str, fn()); 13] = [
+    let benchmarks: [(&str, fn()); 15] = [
         ("oclgrind", reference::beside_oclgrind),
         ("tenfold", reference::tenfold),
         ("socket", socket::bench),
@@ -30,6 +33,8 @@ fn main() {
         ("reduce-loopcap", || reduction::beside_peers("loopcap", 20.0)),
         ("reduce-panic", || reduction::beside_peers("panic", 10.0)),
         ("reduce-tenfold", reduction::tenfold),
+        ("room-flood", room::under_flood),
+        ("room-memory", room::memory),
     ];
     if let Ok(own) = std::env::var(CHOSEN) {
         return benchmarks.iter().filter(|(name, _)| *name == own).for_each(|(_, bench)| bench());
