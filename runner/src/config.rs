@@ -1,6 +1,7 @@
 //! `kerf.toml`
 
 use crate::backends;
+use crate::remote::definition::{Entry, Runner};
 use anyhow::{Context, Result, ensure};
 use kerf_model::TargetKind;
 use serde::Deserialize;
@@ -18,6 +19,10 @@ pub struct Config {
     pub toolchains: Vec<Toolchain>,
     #[serde(default, rename = "target")]
     pub targets: Vec<Target>,
+    #[serde(default, rename = "runner")]
+    entries: Vec<Entry>,
+    #[serde(skip)]
+    runners: Vec<Runner>,
     #[serde(default)]
     pub link: Link,
 }
@@ -86,11 +91,27 @@ impl Target {
 impl Config {
     /// Reads `KERF_CONFIG`, else the first `kerf.toml` in this folder and the user's configuration folder.
     pub fn load() -> Result<Self> {
-        let usual = [Some(PathBuf::new()), dirs::config_dir().map(|folder| folder.join("kerf"))];
-        let found = || usual.into_iter().flatten().map(|folder| folder.join("kerf.toml")).find(|path| path.is_file());
-        let Some(path) = std::env::var_os("KERF_CONFIG").map(PathBuf::from).or_else(found) else {
-            return Ok(Self::default());
-        };
+        let (own, of_folder) = Self::files();
+        Self::read(of_folder.or(own))
+    }
+
+    /// The user's own, and those of this folder. The folder's file does not hide the user's runners.
+    pub fn runners() -> Result<(Vec<Runner>, Vec<Runner>)> {
+        let (own, of_folder) = Self::files();
+        Ok((Self::read(own)?.runners, Self::read(of_folder)?.runners))
+    }
+
+    /// The user's own file, and this folder's.
+    fn files() -> (Option<PathBuf>, Option<PathBuf>) {
+        let within = |folder: PathBuf| Some(folder.join("kerf.toml")).filter(|path| path.is_file());
+        match std::env::var_os("KERF_CONFIG") {
+            Some(path) => (Some(path.into()), None),
+            None => (dirs::config_dir().and_then(|folder| within(folder.join("kerf"))), within(PathBuf::new())),
+        }
+    }
+
+    fn read(path: Option<PathBuf>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self::default()) };
         let read = || {
             Self::parse(
                 &kerf_case::decode(&std::fs::read(&path)?),
@@ -131,6 +152,10 @@ impl Config {
         for Target { driver, reads, .. } in &mut config.targets {
             reads.iter_mut().chain([driver]).for_each(resolve);
         }
+        for entry in std::mem::take(&mut config.entries) {
+            let name = format!("runner `{}`", entry.name);
+            config.runners.push(entry.check(&config.runners, resolve).context(name)?);
+        }
         Ok(config)
     }
 }
@@ -155,6 +180,24 @@ mod tests {
     }
 
     #[test]
+    fn the_golden_runners_of_version_1_are_read() {
+        use crate::remote::definition::{Token, Way};
+        let config = Config::parse(include_str!("../tests/golden/v1.runners.kerf.toml"), Path::new("/lab")).unwrap();
+        let ways: Vec<String> = config.runners.iter().map(|it| format!("{} {}", it.name, it.way)).collect();
+        let commands = ["gpu1 ssh gpu1 kerf serve --stdio", "cluster srun --gres=gpu:1 kerf serve --stdio"];
+        assert_eq!(ways[..3], [commands[0], commands[1], "room wss://room.lab:7373/ws"]);
+        let secrets = config.runners.into_iter().filter_map(|runner| match runner.way {
+            Way::Socket(address) => Some((address.token, address.ca)),
+            Way::Command(_) => None,
+        });
+        assert!(secrets.eq([
+            (Token::Text("0123".into()), Some("/lab/lab-ca.pem".into())),
+            (Token::File("/lab/forwarded.token".into()), None),
+            (Token::Variable("LAB_TOKEN".into()), None),
+        ]));
+    }
+
+    #[test]
     fn a_bad_file_names_its_cause() {
         let entry = "[[toolchain]]\nname = 'a'\nkind = 'cuda'\npath = '.'\n";
         let target = "[[target]]\nname = 'sim'\nkind = 'cuda'\ndriver = 'libsim.so'\n";
@@ -163,6 +206,7 @@ mod tests {
             (format!("{entry}defualt = true"), "line 5"),
             (entry.replace("cuda", "cdua"), "unknown variant `cdua`"),
             (entry.repeat(2), "two cuda toolchains are named `a`"),
+            ("[[runner]]\nname = 'a'\ncommand = 'kerf serve --stdio'\n".repeat(2), "runner `a`: there are two"),
             (target.repeat(2), "target `sim`: there are two"),
             (target.replace("'sim'", "'sm_80'"), "taken for an architecture"),
             (target.replace("'sim'", "'a,b'"), "only letters"),

@@ -9,6 +9,7 @@ mod flags;
 mod glslang;
 mod output;
 mod pool;
+mod remote;
 mod server;
 mod sharing;
 mod trust;
@@ -65,7 +66,11 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let thread = std::thread::Builder::new().name("kerf".into()).stack_size(STACK_BYTES).spawn(|| execute(command));
+    let thread = std::thread::Builder::new().name("kerf".into()).stack_size(STACK_BYTES).spawn(|| {
+        let code = execute(command);
+        remote::wait_for_commands();
+        code
+    });
     ExitCode::from(match thread.map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(code))) => code,
         Ok(Ok(Err(error))) => {

@@ -2,9 +2,10 @@
 
 use crate::backends::{Class, View};
 use crate::catalog::{Catalog, Found, Unresolved};
+use crate::remote::Remotes;
 use crate::trust::Trust;
 use crate::worker::{JobOrder, Order, Work, Worker};
-use kerf_model::{Answer, Job, Listing, Outcome, Route, Stage, Status, TargetOptions, TargetSpec};
+use kerf_model::{Answer, Job, Listing, Outcome, Route, Stage, Status, TargetInfo, TargetOptions, TargetSpec};
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -35,24 +36,45 @@ impl Purpose {
 pub struct Pool {
     pub catalog: Arc<Catalog>,
     pub trust: Trust,
+    pub remotes: Remotes,
     idle: Mutex<Vec<(Purpose, Worker)>>,
 }
 
 impl Pool {
-    pub fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog, trust: Trust::Own, idle: Mutex::default() }
+    pub fn new(catalog: Arc<Catalog>, remotes: Remotes) -> Self {
+        Self { catalog, trust: Trust::Own, remotes, idle: Mutex::default() }
     }
 
     /// For a case of the command line.
     pub async fn trusting(trust: Trust) -> anyhow::Result<Self> {
-        Ok(Self { trust, ..Self::new(Arc::new(Catalog::load(trust.launcher().await)?)) })
+        let catalog = Arc::new(Catalog::load(trust.launcher().await)?);
+        Ok(Self { trust, ..Self::new(catalog, Remotes::for_command_line()) })
     }
 
-    /// The error is a target's name that fits several devices.
-    pub async fn try_run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Result<Answer, String> {
-        match self.ask(target, job, None, fresh).await? {
-            (Work::Outcome(outcome), fresh) => Ok(Answer { outcome: *outcome, fresh }),
+    /// The error is a target's name that fits several devices. `waits` is told the place in another runner's queue.
+    pub async fn try_run(
+        &self,
+        target: &TargetSpec,
+        job: &Job,
+        fresh: bool,
+        waits: impl Fn(Option<u32>),
+    ) -> Result<Answer, String> {
+        match self.ask(target, job, None, fresh, waits).await? {
+            (Work::Outcome(mut outcome), fresh) => {
+                if outcome.status != Status::Unavailable && target.runner.is_none() {
+                    outcome.device = self.catalog.resolve(target).await.ok().map(Found::detail);
+                }
+                Ok(Answer { outcome: *outcome, fresh })
+            }
             _ => Err("the worker's answer is not an outcome".into()),
+        }
+    }
+
+    /// What a name or a pattern stands for. The error is a name that fits several devices.
+    pub async fn find(&self, target: &TargetSpec) -> Result<Vec<TargetInfo>, String> {
+        match &target.runner {
+            Some(runner) => self.remotes.find(target, runner).await,
+            None => self.catalog.find(target).await,
         }
     }
 
@@ -63,7 +85,7 @@ impl Pool {
         job: &Job,
         view: View,
     ) -> Result<Result<Listing, Box<Outcome>>, String> {
-        match self.ask(target, job, Some(view), false).await?.0 {
+        match self.ask(target, job, Some(view), false, drop).await?.0 {
             Work::Listed(listing) => Ok(Ok(listing)),
             Work::Outcome(outcome) => Ok(Err(outcome)),
             _ => Err("the worker's answer is not a listing".into()),
@@ -77,6 +99,7 @@ impl Pool {
         job: &Job,
         view: Option<View>,
         fresh: bool,
+        waits: impl Fn(Option<u32>),
     ) -> Result<(Work, bool), String> {
         let not_run = |status, message| {
             Ok((
@@ -92,6 +115,9 @@ impl Pool {
                 Status::Unsupported,
                 format!("{} does not read {}", target.kind.name(), job.language.name()),
             );
+        }
+        if let Some(runner) = &target.runner {
+            return Ok(self.remotes.ask((target, runner), job, view, fresh, waits).await);
         }
         let (found @ Found { driver, device }, launcher) = match self.catalog.place(target, job.language).await {
             Ok(place) => place,
@@ -138,7 +164,7 @@ impl Pool {
 
 impl kerf_verdict::Bench for Pool {
     async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
-        self.try_run(target, job, fresh)
+        self.try_run(target, job, fresh, drop)
             .await
             .unwrap_or_else(|message| Outcome::unavailable(job.language, message).into())
     }

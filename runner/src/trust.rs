@@ -27,7 +27,8 @@ impl Trust {
     /// Why the target must not run a kernel in that language.
     pub fn objection(self, target: &TargetSpec, language: Language) -> Option<&'static str> {
         let why = if language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
-        (self == Self::Withheld && (target.kind != TargetKind::Ref || language == Language::Llvm)).then_some(why)
+        let is_interpreter = target.kind == TargetKind::Ref && target.runner.is_none() && language != Language::Llvm;
+        (self == Self::Withheld && !is_interpreter).then_some(why)
     }
 
     /// For a target that the case names. One from the command line is the user's own.

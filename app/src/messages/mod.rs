@@ -40,7 +40,11 @@ pub enum Order<'a> {
     },
     Reduce(ReductionOrder),
     /// The coordinator's part of `Reduce` is to run the jobs. This is the rest.
-    RunReducer(ReductionOrder, Surroundings),
+    RunReducer {
+        order: ReductionOrder,
+        targets: Vec<TargetSpec>,
+        named: bool,
+    },
     /// To the reducer's [`Aside::Job`] of that number. It has no answer of its own.
     TakeAnswer(u64, Box<Answer>),
     /// Comes while `Examine` or `Reduce` is under way, and has no answer of its own.
@@ -97,11 +101,15 @@ pub enum Post {
     Aside(Aside),
 }
 
-/// What a worker says in the middle of a reduction.
+/// What a worker says in the middle of a run or a reduction.
 #[derive(Serialize, Deserialize)]
 pub enum Aside {
     /// With the case, if it has just become smaller.
     Progress(Progress, Option<Source>),
+    /// All that the work is waiting for now, such as its place in a queue.
+    Waiting(Vec<String>),
+    /// From the reducer: a device is lost, or back.
+    Notice(String),
     Job {
         id: u64,
         target: TargetSpec,
@@ -142,6 +150,8 @@ pub enum ReductionEnd {
     Reduced(Vec<Reduced>),
     /// `a_run_tells_more` if the cause is in the case's verdict, or in its text.
     Refused { why: String, a_run_tells_more: bool },
+    /// A runner has stayed away. The page has had every gain.
+    Lost(String),
 }
 
 impl Work {

@@ -42,7 +42,8 @@ pub fn Picker(choice: Choice, surroundings: RwSignal<Option<Surroundings>>) -> i
         let Wishes { language, targets: of_case } = choice.of_case.get().unwrap_or_default();
         // Other toolchains and architectures can be typed in.
         let is_usual = |known: &&TargetInfo| {
-            known.id.options.toolchain.is_none() && (known.available || known.id.kind == TargetKind::Webgpu)
+            known.id.options.toolchain.is_none()
+                && (known.available || matches!(known.id.kind, TargetKind::Webgpu | TargetKind::Every))
         };
         let reads = |id: &TargetSpec| id.kind.reads(language) && (language == Language::Wgsl || !is_naga(id));
         let listed = here.targets.iter().filter(is_usual).filter(|known| reads(&known.id));

@@ -1,6 +1,7 @@
 //! The page's hold on the coordinator: starting a run, stopping it, and what came of it.
 
 use super::browser::worker_script;
+use super::words::with_code;
 use crate::messages::{Aside, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Work};
 use crate::web_worker::WebWorker;
 use kerf_link::Reported;
@@ -44,6 +45,8 @@ impl RunState {
 #[derive(Clone, Copy)]
 pub struct Runs {
     pub state: RwSignal<RunState>,
+    /// What the work under way is waiting for.
+    pub waiting: RwSignal<Vec<String>>,
     pub surroundings: RwSignal<Option<Surroundings>>,
     pub address: RwSignal<Option<RunnerAddress>>,
     coordinator: StoredValue<Rc<WebWorker>, LocalStorage>,
@@ -55,6 +58,7 @@ impl Runs {
     pub fn new(address: Option<RunnerAddress>) -> Self {
         let runs = Self {
             state: RwSignal::new(RunState::Idle),
+            waiting: RwSignal::default(),
             surroundings: RwSignal::new(None),
             address: RwSignal::new(None),
             coordinator: StoredValue::new_local(Rc::new(WebWorker::new(worker_script()))),
@@ -78,6 +82,7 @@ impl Runs {
     pub fn stop(self) {
         *self.turn.write_value() += 1;
         self.coordinator.read_value().interrupt(&Order::Stop);
+        self.waiting.set(Vec::new());
         self.state.set(RunState::Stopped);
     }
 
@@ -107,10 +112,10 @@ impl Runs {
                 return;
             }
             let work = coordinator
-                .ask_and_listen(&order, |aside| {
-                    if is_wanted() {
-                        hear(aside)
-                    }
+                .ask_and_listen(&order, |aside| match aside {
+                    _ if !is_wanted() => {}
+                    Aside::Waiting(all) => self.waiting.set(all),
+                    aside => hear(aside),
                 })
                 .await;
             match &work {
@@ -154,6 +159,12 @@ impl Runs {
             });
         });
     }
+}
+
+#[component]
+pub fn Waiting(runs: Runs) -> impl IntoView {
+    let items = move || runs.waiting.read().iter().map(|text| view! { <li>{with_code(text)}</li> }).collect_view();
+    view! { <ul class="notes waiting-for" role="status">{items}</ul> }
 }
 
 fn own_fault(failure: Work) -> String {

@@ -1,14 +1,18 @@
 //! Plans a case, has its targets run it, and keeps the findings.
 
 use super::findings::Findings;
-use super::runner::Runner;
-use super::{glsl, relay, scope};
+use super::notices::Notices;
+use super::runner::Socket;
+use super::{glsl, reducer, relay, scope};
 use crate::choice::{is_in_page, naga_target};
-use crate::messages::{AssemblyOrder, Order, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work};
+use crate::messages::{
+    AssemblyOrder, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work,
+};
 use crate::web_worker::WebWorker;
 use futures::future::{AbortHandle, abortable};
 use kerf_case::{NoFiles, Plan};
-use kerf_model::{Answer, Job, Language, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
+use kerf_client::{Client, Failure, News, Welcome};
+use kerf_model::{Answer, Diagnostic, Job, Language, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
 use kerf_translate::NAGA;
 use kerf_verdict::{Bench, Examination, Selection};
 use std::borrow::Cow;
@@ -23,30 +27,51 @@ pub struct Coordinator {
     naga: WebWorker,
     reducer: WebWorker,
     webgpu_info: OnceCell<TargetInfo>,
-    address: RefCell<Option<RunnerAddress>>,
-    runner: RefCell<Result<Rc<Runner>, String>>,
+    address: Rc<RefCell<Option<RunnerAddress>>>,
+    client: Client,
+    /// As it was when last asked.
+    runner: RefCell<Result<Welcome, String>>,
+    notices: Notices,
     last: RefCell<Option<Rc<Findings>>>,
     current: RefCell<Option<AbortHandle>>,
 }
 
 pub fn get() -> Rc<Coordinator> {
     thread_local! {
-        static COORDINATOR: Rc<Coordinator> = Rc::new(Coordinator {
-            reference: WebWorker::new(scope().location().href()),
-            webgpu: WebWorker::new(scope().location().href()),
-            naga: WebWorker::new(scope().location().href()),
-            reducer: WebWorker::new(scope().location().href()),
-            webgpu_info: OnceCell::new(),
-            address: RefCell::new(None),
-            runner: RefCell::new(Err(NO_RUNNER.into())),
-            last: RefCell::new(None),
-            current: RefCell::new(None),
-        });
+        static COORDINATOR: Rc<Coordinator> = Rc::new(Coordinator::new());
     }
     COORDINATOR.with(Rc::clone)
 }
 
+fn hear(news: News) {
+    let text = match news {
+        News::Lost(why) => Some(format!("The connection to the runner was lost ({why}). Reconnecting…")),
+        News::Back => None,
+    };
+    get().notices.set("connection", text);
+}
+
 impl Coordinator {
+    fn new() -> Self {
+        let worker = || WebWorker::new(scope().location().href());
+        let address = Rc::default();
+        let (client, driver) = Client::new(Socket { address: Rc::clone(&address), hear });
+        wasm_bindgen_futures::spawn_local(driver);
+        Self {
+            reference: worker(),
+            webgpu: worker(),
+            naga: worker(),
+            reducer: worker(),
+            webgpu_info: OnceCell::new(),
+            address,
+            client,
+            runner: RefCell::new(Err(NO_RUNNER.into())),
+            notices: Notices::default(),
+            last: RefCell::new(None),
+            current: RefCell::new(None),
+        }
+    }
+
     pub async fn survey(&self, address: Option<RunnerAddress>) -> Surroundings {
         self.address.replace(address);
         let (probed, ()) = futures::future::join(self.webgpu.ask(&Order::ProbeWebgpu, Some(0.0)), self.connect()).await;
@@ -58,12 +83,34 @@ impl Coordinator {
     }
 
     async fn connect(&self) {
-        let is_open = self.runner.borrow().as_ref().is_ok_and(|runner| runner.is_open());
-        let address = self.address.borrow().clone();
-        if let Some(address) = address.filter(|_| !is_open) {
-            let runner = Runner::connect(&address).await.map(Rc::new);
+        if self.address.borrow().is_some() {
+            let runner = self.client.connect().await;
             *self.runner.borrow_mut() = runner;
         }
+    }
+
+    /// The error is why there is no runner.
+    fn client(&self) -> Result<&Client, String> {
+        self.runner.borrow().as_ref().map(|_| &self.client).map_err(Clone::clone)
+    }
+
+    /// Only the gateway knows what a pattern stands for, and only now does it contact the runners.
+    async fn select(&self, chosen: Option<Vec<TargetSpec>>, plan: &Plan) -> Result<Selection, Diagnostic> {
+        let Selection { targets, named } = match chosen {
+            Some(targets) => Selection { targets, named: true },
+            None => self.surroundings().selection(&Wishes::of(plan)),
+        };
+        let find = async |target: &TargetSpec| {
+            let Ok(client) = self.client() else { return Ok(Vec::new()) };
+            let subject = target.to_string();
+            self.notices.set(&subject, Some(format!("Looking for {target}…")));
+            let found = client.find(target).await;
+            self.notices.set(&subject, None);
+            // The run then tells of the loss.
+            found.or_else(|failure| if let Failure::Rejected(why) = failure { Err(why) } else { Ok(Vec::new()) })
+        };
+        let expanded = kerf_client::expand(&targets, plan.job.language, find).await.map_err(Diagnostic::error)?;
+        Ok(Selection { named: named && expanded.named, ..expanded })
     }
 
     fn surroundings(&self) -> Surroundings {
@@ -81,7 +128,7 @@ impl Coordinator {
                 .chain([&naga])
                 .cloned()
                 .collect(),
-            runner: runner.as_ref().map(|runner| runner.name.clone()).map_err(Clone::clone),
+            runner: runner.as_ref().map(|runner| runner.runner.clone()).map_err(Clone::clone),
         }
     }
 
@@ -93,22 +140,26 @@ impl Coordinator {
         let reduction = async {
             self.last.take();
             self.connect().await;
-            relay::serve(&self.reducer, &Order::RunReducer(order, self.surroundings()), self).await
+            let plan = glsl::read(&order.source, &self.naga).await.and_then(|case| case.plan(&NoFiles));
+            let Some(plan) = plan.map_or_else(|error| error.remainder.map(|plan| *plan), Some) else {
+                return Work::Reduced(reducer::unreadable());
+            };
+            match self.select(order.chosen.clone(), &plan).await {
+                Ok(Selection { targets, named }) => {
+                    let order = Order::RunReducer { order, targets, named };
+                    relay::serve(&self.reducer, &order, self, &self.notices).await
+                }
+                Err(error) => Work::Reduced(ReductionEnd::Refused { why: error.message, a_run_tells_more: false }),
+            }
         };
         self.until_stopped(reduction).await
     }
 
+    /// What the runner has of stopped work is cancelled there.
     async fn until_stopped(&self, work: impl Future<Output = Work>) -> Work {
         let (work, handle) = abortable(work);
         self.current.replace(Some(handle));
-        if let Ok(work) = work.await {
-            return work;
-        }
-        let runner = self.runner.borrow().clone();
-        if let Ok(runner) = runner {
-            runner.close().await;
-        }
-        Work::Stopped
+        self.notices.during(work).await.unwrap_or(Work::Stopped)
     }
 
     pub fn stop(&self) {
@@ -118,30 +169,31 @@ impl Coordinator {
     async fn examine_to_end(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
         self.last.take();
         self.connect().await;
-        let select = |plan: &Plan| match chosen {
-            Some(targets) => Selection { targets, named: true },
-            None => self.surroundings().selection(&Wishes::of(plan)),
-        };
         let keep = |plan, examination: Examination| {
             let report = Box::new(examination.report.clone());
             self.last.replace(Some(Rc::new(Findings::new(source.clone(), plan, examination))));
             report
         };
-        let result = match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
-            Ok(plan) => {
-                let mut examination = kerf_verdict::examine(&plan, &select(&plan), self).await;
-                kerf_verdict::add_lineages(&plan, &mut examination, self).await;
-                Ok(keep(plan, examination))
-            }
-            Err(error) => {
-                let examination = match error.remainder.as_deref().map(select) {
-                    Some(selection) => kerf_verdict::examine_remainder(&error, &selection, self).await,
-                    None => None,
-                };
-                let found = error.remainder.zip(examination).ok_or(error.diagnostic);
-                found.map(|(plan, examination)| keep(Plan { repeat: 1, ..*plan }, examination))
+        let result = async {
+            match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
+                Ok(plan) => {
+                    let mut examination = kerf_verdict::examine(&plan, &self.select(chosen, &plan).await?, self).await;
+                    kerf_verdict::add_lineages(&plan, &mut examination, self).await;
+                    Ok(keep(plan, examination))
+                }
+                Err(error) => {
+                    let examination = match error.remainder.as_deref() {
+                        Some(plan) => {
+                            kerf_verdict::examine_remainder(&error, &self.select(chosen, plan).await?, self).await
+                        }
+                        None => None,
+                    };
+                    let found = error.remainder.zip(examination).ok_or(error.diagnostic);
+                    found.map(|(plan, examination)| keep(Plan { repeat: 1, ..*plan }, examination))
+                }
             }
         };
+        let result = result.await;
         self.connect().await;
         Work::Examined { result, surroundings: self.surroundings() }
     }
@@ -159,10 +211,10 @@ impl Coordinator {
         let AssemblyOrder { source, target, level, address } = order;
         self.address.replace(address);
         self.connect().await;
-        let runner = self.runner.borrow().clone().map_err(|why| format!("This pane needs a runner: {why}."))?;
+        let client = self.client().map_err(|why| format!("This pane needs a runner: {why}."))?;
         let plan = glsl::read(&source, &self.naga).await.and_then(|case| case.plan(&NoFiles));
         let job = plan.map_err(|error| error.diagnostic.with_line(&source.text))?.job;
-        runner.list(target, job, level).await?.map_err(|outcome| {
+        client.list(&target, &job, level, false).await.map_err(Failure::message)?.map_err(|outcome| {
             format!("{}: {}\n{}", outcome.status.name(), outcome.message.unwrap_or_default(), outcome.log)
         })
     }
@@ -181,8 +233,16 @@ impl Bench for Coordinator {
             // To confirm a hang would leave a second endless kernel on the GPU for good.
             return Answer { fresh: answer.fresh || answer.outcome.status == Status::Timeout, ..answer };
         }
-        let runner = self.runner.borrow().clone();
-        let answer = async { runner.map_err(|why| format!("it needs a runner: {why}"))?.run(target, job, fresh).await };
-        answer.await.unwrap_or_else(|message| Outcome::unavailable(job.language, message).into())
+        let client = match self.client() {
+            Ok(client) => client,
+            Err(why) => return Outcome::unavailable(job.language, format!("it needs a runner: {why}")).into(),
+        };
+        let waits = |place: Option<u32>| {
+            let text = place.map(|place| format!("{target} is number {place} in the runner's queue."));
+            self.notices.set(&target.to_string(), text);
+        };
+        let answer = client.run(target, job, fresh, waits).await;
+        waits(None);
+        answer.unwrap_or_else(|failure| failure.into_outcome(job.language).into())
     }
 }

@@ -6,6 +6,7 @@ mod findings;
 mod glsl;
 mod listings;
 mod naga;
+mod notices;
 mod reducer;
 mod relay;
 mod runner;
@@ -16,6 +17,7 @@ use crate::messages::{Order, Post, Work};
 use crate::web_worker::transferable;
 use kerf_model::{Language, Route, Stage};
 use kerf_protocol::worker::{Event, Progress};
+use kerf_verdict::Selection;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
@@ -77,7 +79,9 @@ pub async fn carry_out(bytes: Vec<u8>) {
         Order::Survey(runner) => Work::Surroundings(coordinator::get().survey(runner).await),
         Order::Examine { source, chosen } => coordinator::get().examine(&source, chosen).await,
         Order::Reduce(order) => coordinator::get().reduce(order).await,
-        Order::RunReducer(order, surroundings) => Work::Reduced(reducer::run(order, &surroundings).await),
+        Order::RunReducer { order, targets, named } => {
+            Work::Reduced(reducer::run(order, Selection { targets, named }).await)
+        }
         Order::TakeAnswer(id, answer) => return reducer::take_answer(id, *answer),
         Order::Stop => return coordinator::get().stop(),
         Order::Window(query) => Work::Window(coordinator::get().findings().and_then(|it| it.window(query))),

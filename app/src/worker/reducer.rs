@@ -1,7 +1,7 @@
 //! The reducer's own worker. It has its parent run every job, and is stopped by being ended.
 
 use super::{glsl, post, scope};
-use crate::messages::{Aside, Order, Post, Reduced, ReductionEnd, ReductionOrder, Source, Surroundings, Wishes, Work};
+use crate::messages::{Aside, Order, Post, Reduced, ReductionEnd, ReductionOrder, Source, Work};
 use crate::web_worker::WebWorker;
 use futures::channel::oneshot;
 use kerf_case::NoFiles;
@@ -11,6 +11,7 @@ use kerf_verdict::{Bench, Selection, Verdict};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::time::Duration;
 
 thread_local! {
     static WAITING: RefCell<HashMap<u64, oneshot::Sender<Answer>>> = RefCell::default();
@@ -22,24 +23,16 @@ struct Parent {
     naga: WebWorker,
 }
 
-pub async fn run(
-    ReductionOrder { source, chosen, options }: ReductionOrder,
-    surroundings: &Surroundings,
-) -> ReductionEnd {
+pub async fn run(ReductionOrder { source, options, .. }: ReductionOrder, selection: Selection) -> ReductionEnd {
     let naga = WebWorker::new(scope().location().href());
-    let Ok(input) = Input::new(glsl::read(&source, &naga).await, &NoFiles) else {
-        return ReductionEnd::Refused { why: "the case cannot be read".into(), a_run_tells_more: true };
-    };
-    let selection = match chosen {
-        Some(targets) => Selection { targets, named: true },
-        None => surroundings.selection(&Wishes::of(&input.plan)),
-    };
+    let Ok(input) = Input::new(glsl::read(&source, &naga).await, &NoFiles) else { return unreadable() };
     let parent = Parent { language: input.language(), next_id: Cell::new(0), naga };
     match kerf_reduce::reduce(input, &selection, &options, &parent).await {
         Ok(mut reduction) => {
             let as_wgsl = reduction.wgsl.take().map(|it| reduced(*it, Language::Wgsl));
             ReductionEnd::Reduced([reduced(reduction, parent.language)].into_iter().chain(as_wgsl).collect())
         }
+        Err(Refusal::Lost(why)) => ReductionEnd::Lost(why),
         Err(refusal) => ReductionEnd::Refused {
             a_run_tells_more: refusal.report().is_some_and(|report| report.verdict != Verdict::Timeout),
             why: match refusal {
@@ -51,6 +44,10 @@ pub async fn run(
             },
         },
     }
+}
+
+pub fn unreadable() -> ReductionEnd {
+    ReductionEnd::Refused { why: "the case cannot be read".into(), a_run_tells_more: true }
 }
 
 fn source_of(case: &str, language: Language) -> Source {
@@ -80,6 +77,18 @@ impl Bench for Parent {
 impl Host for Parent {
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         post(&Post::Aside(Aside::Progress(progress.clone(), gain.map(|case| source_of(case, self.language)))));
+    }
+
+    fn tell(&self, notice: &str) {
+        post(&Post::Aside(Aside::Notice(notice.into())));
+    }
+
+    fn seconds(&self) -> f64 {
+        js_sys::Date::now() / 1000.0
+    }
+
+    async fn pause(&self, seconds: f64) {
+        gloo::timers::future::sleep(Duration::from_secs_f64(seconds)).await;
     }
 
     async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {

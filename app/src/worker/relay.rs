@@ -1,6 +1,7 @@
 //! The coordinator's side of a reduction. The reducer has a worker of its own, since `ref` keeps it from
 //! hearing a stop. Its jobs come back here, where the targets are warm and are let go of safely.
 
+use super::notices::Notices;
 use super::post;
 use crate::messages::{Aside, Order, Post, ReductionEnd, Work};
 use crate::web_worker::WebWorker;
@@ -15,11 +16,12 @@ use std::pin::pin;
 const ENDLESS: &str =
     "`webgpu` ran out of time, and cannot stop a kernel, so each candidate would stay on the GPU for good";
 
-pub async fn serve(reducer: &WebWorker, order: &Order<'_>, bench: &impl Bench) -> Work {
+pub async fn serve(reducer: &WebWorker, order: &Order<'_>, bench: &impl Bench, notices: &Notices) -> Work {
     let (queue, jobs) = mpsc::unbounded();
     let has_begun = Cell::new(false);
     let reduction = reducer.ask_and_listen(order, |aside| match aside {
         Aside::Job { id, target, job, fresh } => drop(queue.unbounded_send((id, target, job, fresh))),
+        Aside::Notice(notice) => notices.set("reducer", Some(format!("{notice}."))),
         progress => {
             has_begun.set(true);
             post(&Post::Aside(progress));

@@ -1,5 +1,6 @@
 //! The devices and compilers of this machine.
 
+mod find;
 mod names;
 mod simulators;
 
@@ -21,6 +22,13 @@ use tokio::sync::OnceCell;
 pub struct Found {
     pub driver: Driver,
     pub device: Device,
+}
+
+impl Found {
+    pub fn detail(&self) -> String {
+        let Device { tools, name, .. } = &self.device;
+        if tools.is_empty() { name.clone() } else { format!("{tools}, {name}") }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -80,9 +88,8 @@ impl Catalog {
 
     pub async fn resolve(&self, target: &TargetSpec) -> Result<&Found, Unresolved> {
         let backend = match (backends::find(target.kind), &target.runner) {
-            (_, Some(runner)) => {
-                Err(format!("there is no runner `{runner}`; this version of kerf uses this machine alone"))
-            }
+            (_, Some(runner)) => Err(format!("it is on the runner `{runner}`")),
+            (None, _) if target.is_pattern() => Err("no device takes this kernel".into()),
             (None, _) => Err(ONLY_IN_PAGE.into()),
             (Some(backend), None) => Ok(backend),
         };
@@ -129,8 +136,7 @@ impl Catalog {
         let mut more: Vec<TargetInfo> = all.iter().filter(has_emulator).map(emulated).collect();
         for id in self.simulators.iter().map(Simulator::id) {
             let detail = match self.resolve(&id).await {
-                Ok(Found { device, .. }) if device.tools.is_empty() => Ok(device.name.clone()),
-                Ok(Found { device, .. }) => Ok(format!("{}, {}", device.tools, device.name)),
+                Ok(found) => Ok(found.detail()),
                 Err(Unresolved::Unavailable(why) | Unresolved::Ambiguous(why)) => Err(why),
             };
             more.push(TargetInfo::new(id, detail));

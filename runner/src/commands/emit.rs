@@ -194,6 +194,8 @@ async fn assemble(
     let usual: Vec<_> = usual.into_iter().filter(|(kind, _)| has_level(*kind) && kind.reads(case.language())).collect();
     let own = case.targets().iter().find(|own| target.is_none() && has_level(own.kind));
     own.map_or(Ok(()), |own| trust.check_flags(own)).map_err(|message| anyhow!(message))?;
+    let pool = Pool::trusting(trust).await?;
+    pool.remotes.admit(target.as_slice()).map_err(|message| anyhow!(message))?;
     let target = target
         .or(own.cloned())
         .or_else(|| {
@@ -204,11 +206,30 @@ async fn assemble(
         Ok(plan) => plan,
         Err(error) => return Ok(Err(error)),
     };
-    let (pool, view) = (Pool::trusting(trust).await?, View { level, is_listing: false });
+    let target = first_meant(target, has_level, plan.job.language, &pool).await.map_err(|message| anyhow!(message))?;
+    let view = View { level, is_listing: false };
     Ok(Ok(match pool.assembly(&target, &plan.job, view).await.map_err(|message| anyhow!(message))? {
         Ok(listing) => Work::Emitted(listing.text.into()),
         Err(outcome) => Work::Outcome(outcome),
     }))
+}
+
+/// Of a pattern, the first target that has such an assembly.
+async fn first_meant(
+    target: TargetSpec,
+    has_level: impl Fn(TargetKind) -> bool,
+    language: Language,
+    pool: &Pool,
+) -> Result<TargetSpec, String> {
+    if !target.is_pattern() || pool.trust == Trust::Withheld {
+        return Ok(target);
+    }
+    let find = async |target: &TargetSpec| {
+        let mut rows = pool.find(target).await?;
+        rows.retain(|row| row.id.is_pattern() || has_level(row.id.kind));
+        Ok(rows)
+    };
+    Ok(kerf_client::expand(&[target], language, find).await?.targets.remove(0))
 }
 
 fn report_failure(file: &CaseFile, Outcome { status, route, stage, message, log, .. }: Outcome) -> u8 {

@@ -127,7 +127,7 @@ pub async fn select(given: &[TargetSpec], plan: &Plan, pool: &Pool) -> Result<Se
     let (named, catalog) = (if given.is_empty() { &plan.targets } else { given }, &pool.catalog);
     if pool.trust == Trust::Withheld {
         // The pool turns the others away, so that the result shows what was not compared.
-        let has_reference = named.iter().any(|target| target.kind == TargetKind::Ref);
+        let has_reference = named.iter().any(|target| target.kind == TargetKind::Ref && target.runner.is_none());
         let is_added = named.is_empty() || !has_reference && plan.job.language.has_reference();
         let reference = is_added.then(|| TargetSpec::new(TargetKind::Ref, None));
         return Ok(Selection { targets: reference.into_iter().chain(named.iter().cloned()).collect(), named: true });
@@ -138,8 +138,11 @@ pub async fn select(given: &[TargetSpec], plan: &Plan, pool: &Pool) -> Result<Se
     if given.is_empty() {
         named.iter().try_for_each(|target| pool.trust.check_flags(target)).map_err(Diagnostic::error)?;
     }
+    pool.remotes.admit(given).map_err(Diagnostic::error)?;
+    let expanded = kerf_client::expand(named, plan.job.language, async |target| pool.find(target).await).await;
+    let Selection { targets: expanded, named } = expanded.map_err(Diagnostic::error)?;
     let (mut targets, mut devices) = (Vec::new(), Vec::new());
-    for target in named {
+    for target in &expanded {
         match catalog.resolve(target).await {
             Err(Unresolved::Ambiguous(message)) => return Err(Diagnostic::error(message)),
             // One device under two names would seem to confirm itself.
@@ -149,5 +152,5 @@ pub async fn select(given: &[TargetSpec], plan: &Plan, pool: &Pool) -> Result<Se
         }
         targets.push(target.clone());
     }
-    Ok(Selection { targets, named: true })
+    Ok(Selection { targets, named })
 }

@@ -1,6 +1,7 @@
 //! `kerf serve`
 
 use crate::catalog::Catalog;
+use crate::remote::Roster;
 use crate::server::door::{self, Door};
 use crate::server::http::{self, Site};
 use crate::server::join::{self, PublicUrl};
@@ -177,9 +178,10 @@ async fn prepare(arguments: &Arguments) -> Result<Server> {
         most_timeout_seconds: arguments.max_timeout as f64,
         is_room,
         // The machines of a lab often share one `kerf.toml`, so a pipe's runner would start runners without end.
-        lends_runners: arguments.guests.lend_runners || !(is_room || arguments.stdio),
+        runners: (arguments.guests.lend_runners || !(is_room || arguments.stdio)).then(Roster::load).transpose()?,
     };
     policy.native_refusal().inspect(|refusal| arguments.warn(refusal));
+    policy.runners.iter().flat_map(Roster::rows).filter(|it| !it.available).for_each(|it| arguments.warn(&it.detail));
     #[cfg(unix)]
     if is_room && nix::unistd::getuid().is_root() {
         arguments.warn("the processes of root's workers cannot be bounded; run a room as another user");

@@ -6,6 +6,7 @@ use codespan_reporting::diagnostic::{self, Label};
 use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term::{self, DisplayStyle, termcolor};
 use kerf_model::{Diagnostic, Severity};
+use std::io::IsTerminal;
 
 /// A longer piece of source is named by its line number and not shown.
 const MOST_BYTES_SHOWN: usize = 2000;
@@ -17,6 +18,14 @@ pub fn print_error(message: &str) {
 
 pub fn print_note(message: &str) {
     anstream::eprintln!("note: {}", inert(message));
+}
+
+/// A note that may come at any time, so on a terminal it takes the place of a progress bar.
+pub fn print_notice(message: &str) {
+    if std::io::stderr().is_terminal() {
+        eprint!("\r\x1b[K");
+    }
+    print_note(message);
 }
 
 pub fn print(file: &CaseFile, diagnostic: &Diagnostic) {

@@ -138,6 +138,7 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
 pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {
     let row = |target: &TargetInfo| {
         let state = match (target.available, target.compile_only) {
+            (true, _) if target.id.is_pattern() => (PLAIN, "runner".into()),
             (true, false) if target.id.options.emulated => (GOOD, "emulated".into()),
             (true, false) => (GOOD, "available".into()),
             (true, true) => (GOOD, "compile only".into()),

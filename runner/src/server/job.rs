@@ -8,6 +8,7 @@ use crate::backends::{Class, View};
 use crate::catalog::Found;
 use crate::flags;
 use crate::pool::Pool;
+use crate::remote;
 use kerf_model::{Job, Language, TargetKind, TargetSpec};
 use kerf_protocol::{Reply, Request};
 use std::sync::Arc;
@@ -30,9 +31,18 @@ const STOPPED: Declined = Declined::Busy("stopping", STOPPING);
 /// `tell` gets the news of the queue.
 pub async fn answer(client: &Client<'_>, id: u64, request: Request, tell: impl Fn(Reply)) -> Result<Reply, Declined> {
     let Client { server, pool, .. } = client;
-    let (target, job, level, fresh) = match request {
+    let (target, job, view, fresh) = match request {
         Request::Run { target, job, fresh, .. } => (target, job, None, fresh),
-        Request::List { target, job, level, .. } => (target, job, Some(level), false),
+        Request::List { target, job, level, whole, .. } => {
+            (target, job, Some(View { level, is_listing: !whole }), false)
+        }
+        Request::Find { target, .. } => {
+            let found = tokio::select! {
+                found = pool.find(&target) => found,
+                () = server.shutdown.reaches(Phase::Draining) => return Err(STOPPED),
+            };
+            return found.map(|targets| Reply::Found { id, targets }).map_err(Declined::Faulty);
+        }
         Request::Cancel { .. } | Request::Ping { .. } => unreachable!("it has no job"),
     };
     let job = server.policy.vetted(&target, *job).map_err(Declined::Faulty)?;
@@ -42,17 +52,17 @@ pub async fn answer(client: &Client<'_>, id: u64, request: Request, tell: impl F
     let arrival = Instant::now();
     let device = local_device(server, &target, job.language).await;
     let _turn = match &device {
-        Some(device) => Some(wait_for(client, device, id, tell).await?),
+        Some(device) => Some(wait_for(client, device, id, &tell).await?),
         None => None,
     };
     let device = device.as_deref().unwrap_or(if target.runner.is_some() { "forwarded" } else { "none" });
     let (start, _running) = (Instant::now(), server.metrics.running(device));
     let work = async {
-        Ok(match level {
-            None => Reply::Done { id, answer: Box::new(pool.try_run(&target, &job, fresh).await?) },
-            Some(level) => {
-                Reply::Listed { id, listing: pool.assembly(&target, &job, View { level, is_listing: true }).await? }
-            }
+        let waits =
+            |place: Option<u32>| tell(place.map_or(Reply::Started { id }, |position| Reply::Queued { id, position }));
+        Ok(match view {
+            None => Reply::Done { id, answer: Box::new(pool.try_run(&target, &job, fresh, waits).await?) },
+            Some(view) => Reply::Listed { id, listing: pool.assembly(&target, &job, view).await? },
         })
     };
     let reply = tokio::select! {
@@ -116,8 +126,8 @@ impl Policy {
     fn vetted(&self, target: &TargetSpec, job: Job) -> Result<Job, String> {
         job.check()?;
         target.options.flags.iter().try_for_each(|flag| flags::check(flag))?;
-        if let Some(runner) = target.runner.as_ref().filter(|_| !self.lends_runners) {
-            return Err(format!("there is no runner `{runner}` here; this one offers only its own devices"));
+        if let Some(runner) = &target.runner {
+            self.runners.as_ref().ok_or_else(|| remote::no_gateway(runner))?.named(runner)?;
         }
         // On a CPU, a driver runs SPIR-V as native code without bounds checks, and `unchecked` WGSL too.
         let is_native = job.language.is_native()

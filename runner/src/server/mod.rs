@@ -20,6 +20,7 @@ mod turns;
 mod warm;
 
 use crate::catalog::Catalog;
+use crate::remote::Roster;
 use kerf_model::TargetInfo;
 use limits::Limits;
 use metrics::Metrics;
@@ -39,8 +40,8 @@ pub struct Policy {
     pub most_timeout_seconds: f64,
     /// Its clients are guests, and not the one who started it.
     pub is_room: bool,
-    /// Whether requests are forwarded to the runners of `kerf.toml`.
-    pub lends_runners: bool,
+    /// The runners of `kerf.toml`, if requests are forwarded to them.
+    pub runners: Option<Roster>,
 }
 
 /// What all clients share.
@@ -61,7 +62,7 @@ pub struct Server {
 impl Server {
     pub async fn new(catalog: Catalog, policy: Policy, limits: Limits) -> Self {
         Self {
-            targets: catalog.list_all().await,
+            targets: [catalog.list_all().await, policy.runners.iter().flat_map(Roster::rows).collect()].concat(),
             catalog: Arc::new(catalog),
             seats: Tally::new(limits.clients_per_address, limits.clients),
             request_bytes: Tally::new(limits.client_bytes, limits.all_bytes),

@@ -9,6 +9,7 @@ use super::session::{Fault, Frame, Incoming};
 use super::shutdown::{Phase, STOPPING};
 use super::tally::{Over, Share};
 use crate::pool::Pool;
+use crate::remote::Remotes;
 use futures::future::{AbortHandle, Abortable};
 use futures::stream::{FuturesUnordered, StreamExt};
 use futures::{Sink, SinkExt};
@@ -31,7 +32,8 @@ pub async fn answer(
     extensions: &[Extension],
 ) -> Result<(), Fault> {
     let (outbox, unsent) = mpsc::channel(MOST_UNSENT);
-    let client = Client { id, server, pool: Arc::new(Pool::new(Arc::clone(&server.catalog))) };
+    let pool = Pool::new(Arc::clone(&server.catalog), Remotes::for_gateway(server.policy.runners.clone()));
+    let client = Client { id, server, pool: Arc::new(pool) };
     let mut writing = std::pin::pin!(write(unsent, outgoing, server));
     let ended = tokio::select! {
         ended = read(incoming, outbox, client, extensions) => ended,
@@ -113,7 +115,9 @@ async fn read(
                 let _ = outbox.try_send((Reply::Pong { id }, None));
                 continue;
             }
-            Request::Run { id, .. } | Request::List { id, .. } => (id, count(client, bytes, cancels.len())),
+            Request::Run { id, .. } | Request::List { id, .. } | Request::Find { id, .. } => {
+                (id, count(client, bytes, cancels.len()))
+            }
         };
         if cancels.contains_key(&id) {
             return Err("a request's id is in use");

@@ -49,7 +49,7 @@ __global__ void main_kernel(uint32_t* counts, float* out, int n) {
 }";
 
 fn ask(client: &mut Client, id: u64, target: &str, job: &Job, level: Level) {
-    client.send(&Request::List { id, target: target.parse().unwrap(), job: job.clone().into(), level });
+    client.send(&Request::List { id, target: target.parse().unwrap(), job: job.clone().into(), level, whole: false });
 }
 
 fn list(client: &mut Client, target: &str, job: &Job, level: Level) -> Result<Listing, Box<Outcome>> {

@@ -75,6 +75,9 @@ pub struct Route {
     pub options: Vec<String>,
     #[serde(default)]
     pub compiler: Option<Compiler>,
+    /// The runner that it led through, by the name that its client has for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
 }
 
 /// A vendor's compiler, and exactly what it was told.
@@ -116,7 +119,7 @@ impl fmt::Display for Resources {
 
 impl Route {
     pub fn new(language: Language) -> Self {
-        Self { language, steps: Vec::new(), options: Vec::new(), compiler: None }
+        Self { language, steps: Vec::new(), options: Vec::new(), compiler: None, runner: None }
     }
 
     #[must_use]
@@ -132,6 +135,7 @@ impl fmt::Display for Route {
         for part in self.steps.iter().flat_map(|step| [Some(&step.tool), step.output.as_ref()]).flatten() {
             write!(f, " > {part}")?;
         }
+        self.runner.iter().try_for_each(|runner| write!(f, " on {runner}"))?;
         if !self.options.is_empty() {
             write!(f, " ({})", self.options.join(", "))?;
         }
@@ -180,6 +184,12 @@ pub struct Outcome {
     /// the number did to compute it, in order. The store is the last.
     #[serde(default)]
     pub lineage: Vec<Executed>,
+    /// The device with the versions of its driver and toolchain, as lists have it. Equal devices have equal ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
+    /// The runner's answer never came, which says nothing of the kernel. The status is `unavailable`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_lost: bool,
 }
 
 /// One instruction as an emulator ran it.
@@ -225,6 +235,8 @@ impl Outcome {
             subgroup_sizes: Vec::new(),
             causes: Vec::new(),
             lineage: Vec::new(),
+            device: None,
+            is_lost: false,
         }
     }
 
@@ -235,6 +247,10 @@ impl Outcome {
     /// The answer of a target that is not there.
     pub fn unavailable(language: Language, message: impl Into<String>) -> Self {
         Self::failed(Route::new(language), Status::Unavailable, Stage::Start, message)
+    }
+
+    pub fn lost(language: Language, message: impl Into<String>) -> Self {
+        Self { is_lost: true, ..Self::unavailable(language, message) }
     }
 }
 

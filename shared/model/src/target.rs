@@ -1,4 +1,6 @@
 //! How targets are named: `KIND[:DEVICE][,OPTION]...[@RUNNER]`.
+//!
+//! A pattern has `*` for every device, for every runner, or for both.
 
 use crate::Language;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,9 @@ pub enum TargetKind {
     Hip,
     Opencl,
     Ocloc,
+    /// The `*` of a pattern. It is not among [`Self::ALL`].
+    #[serde(skip)]
+    Every,
 }
 
 impl TargetKind {
@@ -36,11 +41,13 @@ impl TargetKind {
             Self::Hip => "hip",
             Self::Opencl => "opencl",
             Self::Ocloc => "ocloc",
+            Self::Every => "*",
         }
     }
 
     pub fn reads(self, language: Language) -> bool {
         match language {
+            _ if self == Self::Every => true,
             Language::Wgsl | Language::VulkanSpirv | Language::Glsl | Language::Amber | Language::Vkscript => true,
             Language::Cuda => self == Self::Cuda,
             Language::Ptx => matches!(self, Self::Ref | Self::Cuda),
@@ -55,7 +62,7 @@ impl TargetKind {
     fn takes(self, option: &str) -> bool {
         match self {
             Self::Ref => option == "subgroup",
-            Self::Webgpu => false,
+            Self::Webgpu | Self::Every => false,
             Self::Vulkan => matches!(option, "unchecked" | "nozero" | "toolchain" | "subgroup"),
             Self::Metal | Self::Dx12 => matches!(option, "unchecked" | "nozero" | "toolchain"),
             Self::Cuda | Self::Hip | Self::Opencl | Self::Ocloc => !matches!(option, "unchecked" | "nozero"),
@@ -145,6 +152,25 @@ impl TargetSpec {
         Self { kind, device: device.map(Into::into), options: TargetOptions::default(), runner: None }
     }
 
+    /// `*@RUNNER`
+    pub fn all_of(runner: &str) -> Self {
+        Self::new(TargetKind::Every, None).on(Some(runner))
+    }
+
+    #[must_use]
+    pub fn on(&self, runner: Option<&str>) -> Self {
+        Self { runner: runner.map(Into::into), ..self.clone() }
+    }
+
+    pub fn is_on_every_runner(&self) -> bool {
+        self.runner.as_deref() == Some("*")
+    }
+
+    /// Whether it stands for any number of targets.
+    pub fn is_pattern(&self) -> bool {
+        self.kind == TargetKind::Every || self.is_on_every_runner()
+    }
+
     /// Reads targets that are separated by white space.
     pub fn parse_list(text: &str) -> Result<Vec<Self>, TargetError> {
         split_outside_quotes(text, char::is_whitespace).filter(|word| !word.is_empty()).map(str::parse).collect()
@@ -167,13 +193,16 @@ impl TargetSpec {
         }
         let head = parts.next().unwrap_or_default();
         let (kind, device) = head.split_once(':').map_or((head, None), |(kind, device)| (kind, Some(device)));
-        let kind =
-            TargetKind::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(kind)).ok_or_else(|| {
+        let kind = TargetKind::ALL
+            .into_iter()
+            .chain([TargetKind::Every])
+            .find(|known| known.name().eq_ignore_ascii_case(kind))
+            .ok_or_else(|| {
                 format!("there is no kind `{kind}`; the kinds are {}", TargetKind::ALL.map(TargetKind::name).join(", "))
             })?;
         match (kind, device) {
             (_, Some("")) => return Err("a device must follow `:`".into()),
-            (TargetKind::Ref | TargetKind::Webgpu, Some(_)) => {
+            (TargetKind::Ref | TargetKind::Webgpu | TargetKind::Every, Some(_)) => {
                 return Err(format!("`{}` takes no device", kind.name()));
             }
             _ => {}
@@ -296,6 +325,8 @@ mod tests {
             "hip:gfx950,O0,emu@gpu1",
             "cuda,flag=\"-a, -b@\"",
             "vulkan:\"RTX 4090\"",
+            "*@*",
+            "cuda,O0@*",
         ] {
             assert_eq!(text.parse::<TargetSpec>().unwrap().to_string(), text);
         }
@@ -319,6 +350,8 @@ mod tests {
             ("ref:0", "takes no device"),
             ("cuda,flag=\"x", "not closed"),
             ("cuda@", "runner's name"),
+            ("*:0@gpu1", "takes no device"),
+            ("*,O2@gpu1", "does not apply"),
         ] {
             let error = text.parse::<TargetSpec>().unwrap_err();
             assert!(error.cause.contains(cause), "{text}: {error}");

@@ -48,13 +48,15 @@ pub enum Extension {
     Ping,
     /// [`Reply::Busy`], and `retry` in a refusal.
     Busy,
+    /// [`Request::Find`].
+    Find,
     /// One of a later release.
     #[serde(other)]
     Unknown,
 }
 
 impl Extension {
-    pub const ALL: [Self; 3] = [Self::Queue, Self::Ping, Self::Busy];
+    pub const ALL: [Self; 4] = [Self::Queue, Self::Ping, Self::Busy, Self::Find];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +95,14 @@ pub enum Request {
         target: TargetSpec,
         job: Box<Job>,
         level: Level,
+        /// Just as the compiler prints it, and not tidied or tied to the case's lines.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        whole: bool,
+    },
+    /// What a name or a pattern stands for. A gateway contacts the runners that it names.
+    Find {
+        id: u64,
+        target: TargetSpec,
     },
     Cancel {
         id: u64,
@@ -123,6 +133,11 @@ pub enum Reply {
         id: u64,
         listing: Result<Listing, Box<Outcome>>,
     },
+    /// Each under its plainest name, and with the options that were asked for.
+    Found {
+        id: u64,
+        targets: Vec<TargetInfo>,
+    },
     /// The request was at fault, such as a job past a limit or a device name that fits several.
     Rejected {
         id: u64,
@@ -152,9 +167,11 @@ impl Reply {
     /// The run or listing that this reply is the end of.
     pub fn ends(&self) -> Option<u64> {
         match *self {
-            Self::Done { id, .. } | Self::Listed { id, .. } | Self::Rejected { id, .. } | Self::Busy { id, .. } => {
-                Some(id)
-            }
+            Self::Done { id, .. }
+            | Self::Listed { id, .. }
+            | Self::Found { id, .. }
+            | Self::Rejected { id, .. }
+            | Self::Busy { id, .. } => Some(id),
             Self::Queued { .. } | Self::Started { .. } | Self::Pong { .. } => None,
         }
     }

@@ -29,7 +29,7 @@ fn the_golden_request_is_understood() {
 #[test]
 fn the_golden_request_for_a_listing_and_its_replies_are_understood() {
     let request = from_bytes(include_bytes!("golden/v1.list.msgpack")).unwrap();
-    let Request::List { id: 8, target, job, level: Level::Ptx } = request else { panic!("{request:?}") };
+    let Request::List { id: 8, target, job, level: Level::Ptx, whole: false } = request else { panic!("{request:?}") };
     assert_eq!((target.to_string(), job.check()), ("cuda:sm_80".into(), Ok(())));
 
     let reply = from_bytes(include_bytes!("golden/v1.listed.msgpack")).unwrap();
@@ -56,7 +56,7 @@ fn the_golden_reply_is_understood() {
 
 #[test]
 fn extensions_are_named_in_the_opening_frames() {
-    let hello = r#"{"version":1,"token":"abc","extensions":["queue","ping","busy"]}"#;
+    let hello = r#"{"version":1,"token":"abc","extensions":["queue","ping","busy","find"]}"#;
     assert_eq!(to_text(&Hello::new("abc", &Extension::ALL)), hello);
     let later: Hello = from_text(r#"{"version":1,"extensions":["novelty","ping"]}"#).unwrap();
     assert_eq!(later.extensions, [Extension::Unknown, Extension::Ping]);

@@ -18,6 +18,7 @@ mod result;
 mod search;
 mod signature;
 mod spirv;
+mod spread;
 mod start;
 mod tokens;
 mod translation;
@@ -31,10 +32,24 @@ use kerf_model::Job;
 use kerf_verdict::{Bench, Report};
 use serde::{Deserialize, Serialize};
 
+pub const USUAL_WAIT_SECONDS: u64 = 600;
+
 /// What a reduction runs in.
 pub trait Host: Bench {
     /// Called whenever a figure has changed. `gain` is the whole case, if it has just become smaller.
     fn report(&self, progress: &Progress, gain: Option<&str>);
+
+    /// For the user: a device is lost, or back.
+    fn tell(&self, _notice: &str) {}
+
+    /// Since any fixed time. It and [`Self::pause`] serve only to wait for a runner that is lost.
+    fn seconds(&self) -> f64 {
+        0.0
+    }
+
+    fn pause(&self, _seconds: f64) -> impl Future<Output = ()> {
+        async {}
+    }
 
     /// The user's own predicate, for [`Options::has_own_test`].
     fn test(&self, _case: &str) -> impl Future<Output = bool> {
@@ -69,6 +84,7 @@ pub trait Host: Bench {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
     /// How many candidates are with the targets at once. The result is the same for any number.
+    /// With 0, one for each of the equal devices that they are spread over.
     pub jobs: usize,
     /// Functions that stay as they are.
     pub keep: Vec<String>,
@@ -77,6 +93,9 @@ pub struct Options {
     /// Whether any wrong value of the same target will do, though it may come from another bug.
     #[serde(default)]
     pub is_loose: bool,
+    /// How long to wait for a runner that is lost, where no equal device is left.
+    #[serde(default)]
+    pub wait_seconds: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

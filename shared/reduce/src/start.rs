@@ -4,12 +4,15 @@ use crate::candidate::{Candidate, reference_target};
 use crate::guard::Guard;
 use crate::search::Search;
 use crate::signature::{Signature, differences};
+use crate::spread::Spread;
 use crate::translation::{Aside, as_wgsl};
 use crate::{Host, Options, Progress, Reduction, launch, llvm, result, spirv, tokens, wgsl};
+use futures::future::{Either, select};
 use kerf_case::{Case, CaseError, Files, NoFiles, Parts, Plan};
 use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
 use kerf_reference::Settings;
 use kerf_verdict::{Bench, Examination, Report, Selection, Trial, examine};
+use std::pin::pin;
 
 /// A result of more tokens gets advice.
 const LARGE_TOKENS: usize = 150;
@@ -51,6 +54,9 @@ pub enum Refusal {
     TestFails,
     #[error("{0}")]
     Unfit(String),
+    /// The host has been shown every gain up to then.
+    #[error("{0}")]
+    Lost(String),
 }
 
 impl Refusal {
@@ -58,7 +64,7 @@ impl Refusal {
     pub fn report(&self) -> Option<&Report> {
         match self {
             Self::NoFinding(report) | Self::OnlyExpect(report) | Self::Fragile(report) => Some(report),
-            Self::TestFails | Self::Unfit(_) => None,
+            Self::TestFails | Self::Unfit(_) | Self::Lost(_) => None,
         }
     }
 }
@@ -96,6 +102,26 @@ async fn run_passes(search: &mut Search<'_, impl Host>) -> Result<Vec<String>, S
 
 /// `selection` need not have `ref`, which is always asked.
 pub async fn reduce(
+    input: Input,
+    selection: &Selection,
+    options: &Options,
+    host: &impl Host,
+) -> Result<Reduction, Refusal> {
+    let (spread, given_up) = Spread::new(host, options.wait_seconds as f64);
+    let work = async {
+        let (selection, equals) = spread.fold(&input.plan, selection).await;
+        let options = Options { jobs: if options.jobs == 0 { equals } else { options.jobs }, ..options.clone() };
+        let mut reduction = reduce_on(input, &selection, &options, &spread).await?;
+        reduction.notes.extend(spread.notes());
+        Ok(reduction)
+    };
+    match select(pin!(work), given_up).await {
+        Either::Left((result, _)) => result,
+        Either::Right((why, _)) => Err(Refusal::Lost(why.unwrap_or_default())),
+    }
+}
+
+async fn reduce_on(
     input: Input,
     selection: &Selection,
     options: &Options,

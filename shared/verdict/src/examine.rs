@@ -46,7 +46,8 @@ pub async fn examine(plan: &Plan, selection: &Selection, bench: &impl Bench) -> 
     let warm: Vec<_> = targets.iter().zip(&answers).filter(|(_, answer)| !answer.fresh).map(|(it, _)| *it).collect();
     let trial = |(target, answer): (&TargetSpec, Answer)| Trial {
         target: target.clone(),
-        named: selection.named,
+        // A device that a pattern took from a runner must not drop out unnoticed.
+        named: selection.named || answer.outcome.is_lost && target.runner.is_some(),
         outcome: answer.outcome,
     };
     let mut trials = targets.into_iter().zip(answers).map(trial).collect();

@@ -11,7 +11,7 @@ use super::runs::{RunState, Runs};
 use super::storage;
 use crate::messages::{Reduced, ReductionEnd, ReductionOrder, Source};
 use gloo::timers::callback::Interval;
-use kerf_reduce::{Options, Progress};
+use kerf_reduce::{Options, Progress, USUAL_WAIT_SECONDS};
 use kerf_verdict::{Report, Verdict};
 use leptos::prelude::*;
 use plot::Point;
@@ -27,6 +27,8 @@ pub enum Phase {
     /// With an index into [`Reducer::results`].
     Done(usize),
     Refused(String),
+    /// A runner has stayed away.
+    Lost(String),
 }
 
 /// Since the original, across stops.
@@ -130,8 +132,11 @@ impl Reducer {
         };
         let names = self.keep.get_untracked().replace(',', " ");
         let keep = names.split_whitespace().map(Into::into).collect();
-        let order =
-            ReductionOrder { source, chosen: self.choice.chosen.get_untracked(), options: Options { keep, ..options } };
+        let order = ReductionOrder {
+            source,
+            chosen: self.choice.chosen.get_untracked(),
+            options: Options { keep, wait_seconds: USUAL_WAIT_SECONDS, ..options },
+        };
         self.runs.reduce(order, advance, move |end| self.finish(end));
     }
 
@@ -157,6 +162,7 @@ impl Reducer {
                 self.results.set_value(results);
                 self.present(0);
             }
+            ReductionEnd::Lost(why) => self.enter(Phase::Lost(why)),
             ReductionEnd::Refused { why, a_run_tells_more } => {
                 self.enter(Phase::Refused(why));
                 if a_run_tells_more {
@@ -190,7 +196,7 @@ impl Reducer {
                 self.runs.stop();
                 self.runs.state.set(RunState::Idle);
             }
-            Some(Phase::Refused(_)) => {}
+            Some(Phase::Refused(_) | Phase::Lost(_)) => {}
             _ => return,
         }
         self.enter(Phase::Stopped);

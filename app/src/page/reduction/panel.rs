@@ -3,6 +3,7 @@
 use super::plot::Plot;
 use super::{Figures, Phase, Reducer};
 use crate::messages::Reduced;
+use crate::page::runs::Waiting;
 use crate::page::words::{grouped, with_code};
 use kerf_model::Language;
 use kerf_verdict::Verdict;
@@ -35,6 +36,7 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
     let (state, title, notes) = match phase.clone() {
         Phase::Working => ("working", "Reducing", Vec::new()),
         Phase::Stopped => ("stopped", "Stopped", Vec::new()),
+        Phase::Lost(why) => ("stopped", "Stopped", vec![why]),
         Phase::Reopened => ("reopened", "Your last reduction", vec!["the editor has its smallest case".into()]),
         Phase::Done(shown) => ("done", "Reduced", reducer.results.read_value()[shown].notes.clone()),
         Phase::Refused(why) => ("refused", "Not reduced", vec![why]),
@@ -61,7 +63,7 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
     let has_figures = is_working || !figures.read_untracked().points.is_empty();
     let action = match phase {
         Phase::Working => Some(view! { <button on:click=move |_| reducer.make_way()>"Stop"</button> }.into_any()),
-        Phase::Stopped | Phase::Reopened => {
+        Phase::Stopped | Phase::Lost(_) | Phase::Reopened => {
             Some(view! { <button on:click=move |_| reducer.start()>"Go on"</button> }.into_any())
         }
         Phase::Done(shown) => Some((move || reducer.is_unedited().then(|| ways_on(reducer, shown))).into_any()),
@@ -84,6 +86,7 @@ fn Panel(reducer: Reducer, phase: Phase) -> impl IntoView {
                     <span class="counts">{counts}</span>
                 </p>
             })}
+            {is_working.then(|| view! { <Waiting runs=reducer.runs /> })}
             <ul class="notes">{notes.iter().map(|note| view! { <li>{with_code(note)}</li> }).collect_view()}</ul>
         </section>
     }

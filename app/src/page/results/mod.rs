@@ -9,7 +9,7 @@ mod values;
 pub use tracer::{TraceBar, Tracer};
 
 use super::editor::{DiagnosticItem, Editor, lines_of};
-use super::runs::RunState;
+use super::runs::{RunState, Waiting};
 use super::words::with_code;
 use super::workspace::{Tab, Workspace};
 use crate::messages::Source;
@@ -53,7 +53,7 @@ pub fn Results(workspace: Workspace) -> impl IntoView {
             </p>
         }
         .into_any(),
-        RunState::Running => waiting("running", "Running…"),
+        RunState::Running => (waiting("running", "Running…"), view! { <Waiting runs /> }).into_any(),
         RunState::Reducing => ().into_any(),
         RunState::Stopped => waiting("idle", "Stopped."),
         RunState::Finished { source: Source { text, .. }, result: Ok(mut report) } => {

@@ -3,6 +3,7 @@
 use super::checkpoint::Checkpoint;
 use crate::backends::spirv_val;
 use crate::commands::emit::ask_naga;
+use crate::output::diagnostic::print_note;
 use crate::pool::Pool;
 use crate::worker::{Order, Work};
 use anyhow::{Context, Error, Result};
@@ -93,6 +94,18 @@ impl Host for Terminal {
         if let Some(Err(error)) = gain.map(|case| self.checkpoint.keep(case, self.language)) {
             self.give_up(error);
         }
+    }
+
+    fn tell(&self, notice: &str) {
+        self.bar.suspend(|| print_note(notice));
+    }
+
+    fn seconds(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    async fn pause(&self, seconds: f64) {
+        tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
     }
 
     async fn test(&self, case: &str) -> bool {

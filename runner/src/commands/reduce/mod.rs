@@ -22,6 +22,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 const EXIT_NO_FINDING: u8 = 3;
+/// `EX_TEMPFAIL` of sysexits.h: the same command may work later.
+const EXIT_RUNNER_LOST: u8 = 75;
 const EXIT_INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
@@ -36,9 +38,12 @@ pub struct Arguments {
     output: PathBuf,
     #[command(flatten)]
     case_options: CaseOptions,
-    /// Test this many candidates at once; the result is the same
-    #[arg(short, long, value_name = "N", default_value = "1")]
-    jobs: NonZeroUsize,
+    /// Test this many candidates at once; the result is the same [default: 1, or one for each equal device]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How long to wait for a runner that is lost, before stopping so that --resume can go on
+    #[arg(long, value_name = "SECONDS", default_value_t = kerf_reduce::USUAL_WAIT_SECONDS)]
+    wait: u64,
     /// Leave this function as it is
     #[arg(long, value_name = "FUNCTION")]
     keep: Vec<String>,
@@ -85,7 +90,8 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         }
     };
     let options = Options {
-        jobs: arguments.jobs.get(),
+        jobs: arguments.jobs.map_or(0, NonZeroUsize::get),
+        wait_seconds: arguments.wait,
         keep: arguments.keep.clone(),
         has_own_test: arguments.test.is_some(),
         is_loose: arguments.loose,
@@ -107,6 +113,10 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         Some(Ok(reduction)) => {
             host.checkpoint.finish(&reduction.case)?;
             write_result(&name, &arguments, &host, Some(&reduction)).map(|()| 0)
+        }
+        Some(Err(Refusal::Lost(why))) => {
+            diagnostic::print_error(&why);
+            write_result(&name, &arguments, &host, None).map(|()| EXIT_RUNNER_LOST)
         }
         Some(Err(refusal)) => refuse(&name, &arguments, &refusal),
         None => write_result(&name, &arguments, &host, None).map(|()| EXIT_INTERRUPTED),

@@ -3,10 +3,12 @@
 use crate::backends::Class;
 use crate::catalog::Catalog;
 use crate::sharing;
+use kerf_model::Outcome;
 use kerf_verdict::Examination;
 use std::fs::read_to_string;
 
-/// The operating system, the CPU, and the GPUs that ran the case, whose names no route need have.
+/// The operating system, the CPU, and the GPUs that ran the case, whose names no route need have. Then the
+/// devices of runners.
 pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
     let kernel = read_to_string("/proc/sys/kernel/osrelease").ok().map(|release| format!("Linux {}", release.trim()));
     let mut parts: Vec<String> = [Some(sharing::system()), kernel, cpu()].into_iter().flatten().collect();
@@ -18,7 +20,13 @@ pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
             parts.push(found.device.name.clone());
         }
     }
-    parts.join(", ")
+    let mut text = parts.join(", ");
+    for Outcome { route, device, .. } in examination.trials.iter().map(|trial| &trial.outcome) {
+        let remote = route.runner.as_ref().zip(device.as_ref());
+        let part = remote.map(|(runner, device)| format!("; on the runner {runner}: {device}"));
+        text.extend(part.filter(|part| !text.contains(part)));
+    }
+    text
 }
 
 /// Logs and stacks name the files of toolchains, which are often in the user's home folder.

@@ -2,6 +2,7 @@
 
 mod slides;
 mod spirv;
+mod spread;
 mod support;
 mod tokens;
 mod wgsl;

@@ -4,7 +4,8 @@ use kerf_case::{Case, NoFiles};
 use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 use kerf_reduce::{Host, Input, Options, Progress, Reduction, Refusal, reduce};
 use kerf_verdict::{Bench, Selection, Verdict, examine};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::task::Poll;
 
 pub const FAULTY: &str = "vulkan:faulty";
 
@@ -15,6 +16,8 @@ pub struct Planted<'a> {
     behaviour: Behaviour<'a>,
     /// Each case that the reducer has reported, in order.
     pub gains: RefCell<Vec<String>>,
+    /// Only pauses take time.
+    seconds: Cell<f64>,
 }
 
 /// What a correct device gives.
@@ -48,7 +51,7 @@ fn selection(targets: &str) -> Selection {
 
 impl<'a> Planted<'a> {
     pub fn new(behaviour: impl Fn(&TargetSpec, &Job) -> Outcome + 'a) -> Self {
-        Self { behaviour: Box::new(behaviour), gains: RefCell::default() }
+        Self { behaviour: Box::new(behaviour), gains: RefCell::default(), seconds: Cell::default() }
     }
 
     pub fn try_reduce(&self, text: &str, targets: &str, options: &Options) -> Result<Reduction, Refusal> {
@@ -70,6 +73,13 @@ impl<'a> Planted<'a> {
 
 impl Bench for Planted<'_> {
     async fn run(&self, target: &TargetSpec, job: &Job, _: bool) -> Answer {
+        // No answer comes at once, so that several jobs are under way together.
+        let mut has_waited = false;
+        let wait = |context: &mut std::task::Context| {
+            context.waker().wake_by_ref();
+            if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
+        };
+        std::future::poll_fn(wait).await;
         if target.kind == TargetKind::Ref { kerf_reference::run(job, 1 << 26) } else { (self.behaviour)(target, job) }
             .into()
     }
@@ -78,5 +88,13 @@ impl Bench for Planted<'_> {
 impl Host for Planted<'_> {
     fn report(&self, _: &Progress, gain: Option<&str>) {
         self.gains.borrow_mut().extend(gain.map(Into::into));
+    }
+
+    fn seconds(&self) -> f64 {
+        self.seconds.get()
+    }
+
+    async fn pause(&self, seconds: f64) {
+        self.seconds.set(self.seconds.get() + seconds);
     }
 }

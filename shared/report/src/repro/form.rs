@@ -75,7 +75,7 @@ impl Form {
             TargetKind::Hip => vec![Self::Hip],
             TargetKind::Opencl => vec![Self::Opencl],
             TargetKind::Ocloc => vec![Self::Command],
-            TargetKind::Ref => Vec::new(),
+            TargetKind::Ref | TargetKind::Every => Vec::new(),
         }
     }
 
