@@ -16,8 +16,9 @@ export const caseText = (path) => readFileSync(join("cases", path), "utf8");
 /** glslang's binary of a GLSL file. */
 export const compileGlsl = (path) => execFileSync(KERF, ["emit", path, "--to", "spirv"]);
 
-export async function serve() {
-  const server = spawn(KERF, ["serve", "--listen", "127.0.0.1:0", "--page", "dist"], {
+export async function serve(options = [], environment = {}) {
+  const server = spawn(KERF, ["serve", "--listen", "127.0.0.1:0", "--page", "dist", ...options], {
+    env: { ...process.env, ...environment },
     stdio: ["ignore", "pipe", "ignore"],
   });
   const [address] = await once(createInterface(server.stdout), "line");

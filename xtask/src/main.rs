@@ -63,6 +63,7 @@ fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    packages::install_lab(shell)?;
     toolchains::install_all(shell)?;
     cmd!(shell, "cargo test --locked").run()?;
     build_page(shell)?;

@@ -25,6 +25,35 @@ pub const DRIVERS_AND_BROWSER: &[Package] = &[
 pub const PEERS: &[Package] =
     &[Package { name: "oclgrind", programs: &["oclgrind-kernel"] }, Package { name: "cvise", programs: &["cvise"] }];
 
+/// What the tests start runners through.
+const LAB: &[Package] = &[
+    Package { name: "openssh-client", programs: &["ssh"] },
+    Package { name: "openssh-server", programs: &["sshd", "/usr/sbin/sshd"] },
+    Package { name: "munge", programs: &["munged", "/usr/sbin/munged"] },
+    Package { name: "slurmctld", programs: &["slurmctld", "/usr/sbin/slurmctld"] },
+    Package { name: "slurmd", programs: &["slurmd", "/usr/sbin/slurmd"] },
+    Package { name: "slurm-client", programs: &["srun"] },
+];
+
+/// Runs its arguments, which install packages. `policy-rc.d` keeps their services from starting now, and those that
+/// are new are then disabled, so that they do not start with the machine either.
+const WITHOUT_SERVICES: &str = r#"
+policy=/usr/sbin/policy-rc.d new=
+for service in ssh munge slurmctld slurmd; do [ -e /etc/init.d/$service ] || new="$new $service"; done
+[ ! -e $policy ] || mv $policy $policy.before-kerf
+restore() {
+  for service in $new; do
+    [ ! -e /etc/init.d/$service ] || update-rc.d $service disable
+    rm -f /etc/systemd/system/*.wants/$service.service /etc/systemd/system/*.wants/$service.socket
+  done
+  rm -f $policy
+  [ ! -e $policy.before-kerf ] || mv $policy.before-kerf $policy
+}
+trap restore EXIT
+trap exit HUP INT TERM
+printf '#!/bin/sh\nexit 101\n' >$policy && chmod +x $policy && "$@"
+"#;
+
 pub const NODE: &[Package] = &[Package { name: "npm", programs: &["npm"] }];
 
 pub fn has_program(name: &str) -> bool {
@@ -32,6 +61,16 @@ pub fn has_program(name: &str) -> bool {
 }
 
 pub fn install(shell: &Shell, packages: &[Package]) -> Result<()> {
+    install_through(shell, packages, &[])
+}
+
+/// The tests start these servers themselves, so none is left to the system to start. Without apt-get, their tests
+/// are skipped.
+pub fn install_lab(shell: &Shell) -> Result<()> {
+    if has_program("apt-get") { install_through(shell, LAB, &["sh", "-c", WITHOUT_SERVICES, "sh"]) } else { Ok(()) }
+}
+
+fn install_through(shell: &Shell, packages: &[Package], wrapper: &[&str]) -> Result<()> {
     let is_installed = |Package { name, programs }: &&Package| {
         let status = || cmd!(shell, "dpkg-query --show --showformat='${Status}' {name}").ignore_stderr().read();
         programs.iter().any(|program| has_program(program))
@@ -54,11 +93,8 @@ pub fn install(shell: &Shell, packages: &[Package]) -> Result<()> {
     let is_root = cmd!(shell, "id -u").read()? == "0";
     let prefix: &[&str] = if is_root { &[] } else { &["sudo"] };
     cmd!(shell, "env {prefix...} apt-get update").run()?;
-    cmd!(
-        shell,
-        "env {prefix...} env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends {names...}"
-    )
-    .run()?;
+    let install = "env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends".split(' ');
+    cmd!(shell, "env {prefix...} {wrapper...} {install...} {names...}").run()?;
     Ok(())
 }
 

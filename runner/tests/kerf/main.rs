@@ -26,6 +26,7 @@ mod reduce_wgsl;
 mod report;
 mod reproducers;
 mod room;
+mod runners;
 mod sandbox;
 mod server;
 mod simulators;
@@ -61,6 +62,7 @@ fn main() {
         report::tests(),
         reproducers::tests(),
         room::tests(),
+        runners::tests(),
         sandbox::tests(),
         server::tests(),
         simulators::tests(),
