@@ -90,6 +90,9 @@ impl State {
         match event {
             Event::Connect(waiter) => self.connecting.push(waiter),
             Event::Ask(id, frame, updates) => {
+                // Nobody has been trying, so the runner may long be back.
+                let is_forgotten = self.has_connected && !self.is_wanted();
+                self.outage.iter_mut().filter(|_| is_forgotten).for_each(|outage| outage.since = self.now);
                 self.last_asked = self.now;
                 self.requests.add(id, frame, updates);
             }

@@ -131,7 +131,13 @@ async fn attempts_back_off_and_end_when_nobody_asks() {
     sleep(10 * IDLE_LIMIT).await;
     assert!((4..10).contains(&facts.attempts.load(SeqCst)), "{:?}", facts.attempts);
     facts.is_down.store(false, SeqCst);
-    assert!(client.connect().await.is_ok());
+    let runner = async {
+        let mut connection = connections.next().await.unwrap();
+        let id = connection.run_id().await;
+        connection.finish(id);
+        connection
+    };
+    assert_eq!(tokio::join!(run(&client, drop), runner).0, Ok(answer()));
 }
 
 #[tokio::test(start_paused = true)]
