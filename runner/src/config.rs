@@ -184,7 +184,7 @@ mod tests {
         use crate::remote::definition::{Token, Way};
         let config = Config::parse(include_str!("../tests/golden/v1.runners.kerf.toml"), Path::new("/lab")).unwrap();
         let ways: Vec<String> = config.runners.iter().map(|it| format!("{} {}", it.name, it.way)).collect();
-        let commands = ["gpu1 ssh gpu1 kerf serve --stdio", "cluster srun --gres=gpu:1 kerf serve --stdio"];
+        let commands = ["gpu1 ssh gpu1 kerf serve --stdio", "cluster srun '--gres=gpu:1' kerf serve --stdio"];
         assert_eq!(ways[..3], [commands[0], commands[1], "room wss://room.lab:7373/ws"]);
         let secrets = config.runners.into_iter().filter_map(|runner| match runner.way {
             Way::Socket(address) => Some((address.token, address.ca)),
