@@ -83,9 +83,8 @@ let a = input[lane].x; let b = input[lane].y; let c = input[lane].z; let d = inp
     )
 }
 
-/// `KERF_SEEDS` asks for a longer search.
 pub fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("KERF_SEEDS").map_or(6, |count| count.parse().unwrap())
+    seeds_or(6)
 }
 
 fn drivers_land_inside_the_interval() -> Skippable {

@@ -6,10 +6,6 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 use std::ops::Range;
 
-/// Such as `200..5000`.
-const SEEDS_VARIABLE: &str = "KERF_SEEDS";
-const USUAL_SEEDS: Range<u64> = 0..200;
-
 pub fn tests() -> Vec<Trial> {
     trials![wgsl_through_ptx, wgsl_through_gfx942, llvm_ir_through_gfx950]
 }
@@ -30,9 +26,7 @@ fn llvm_ir_through_gfx950() -> Skippable {
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var(SEEDS_VARIABLE) else { return USUAL_SEEDS };
-    let (start, end) = range.split_once("..").expect("the seeds are START..END");
-    start.parse().unwrap()..end.parse().unwrap()
+    seeds_or(200)
 }
 
 /// One command runs them all, so that its workers stay warm.

@@ -66,6 +66,13 @@ pub fn need_version(target: &str, tool: &str) -> Skippable {
     detail.contains(tool).then_some(()).ok_or(format!("the bug is known in {tool}, and this is {detail}"))
 }
 
+/// `KERF_SEEDS` asks for another search, as a count or as `START..END`.
+pub fn seeds_or(count: u64) -> std::ops::Range<u64> {
+    let Ok(asked) = std::env::var("KERF_SEEDS") else { return 0..count };
+    let (start, end) = asked.split_once("..").unwrap_or(("0", &asked));
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
