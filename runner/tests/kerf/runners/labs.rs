@@ -62,12 +62,19 @@ fn text_of(command: &mut Command) -> String {
 /// Sends SIGINT to a command once `is_time`: as a terminal does, or to kerf alone.
 fn interrupt(mut command: Command, whole_group: bool, is_time: impl FnMut() -> bool) {
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    {
+        use nix::sys::signal::{SigHandler, Signal, signal};
+        use std::os::unix::process::CommandExt;
+        // A shell starts its background jobs with SIGINT ignored, and kerf would inherit that from these tests.
+        // SAFETY: the default action is no handler, and setting it is safe between fork and exec.
+        unsafe { command.process_group(0).pre_exec(|| Ok(signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?)) };
+    }
     let mut kerf = command.spawn().unwrap();
     let has_come = comes_true(is_time);
     let whom = format!("{}{}", if whole_group { "-" } else { "" }, kerf.id());
     Command::new("sh").args(["-c", "kill -s INT -- $0", &whom]).status().unwrap();
-    assert!(!kerf.wait().unwrap().success() && has_come);
+    let status = kerf.wait().unwrap();
+    assert!(has_come && matches!(status.code(), None | Some(130)), "{status}");
 }
 
 /// Runs and reduces on the runner `lab`, and then interrupts a reduction whose kernel never ends.
