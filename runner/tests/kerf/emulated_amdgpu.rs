@@ -2,11 +2,10 @@
 
 use crate::cases::{agree_on_the_tempting_cases, folder};
 use crate::client::{Served, job};
-use crate::floats::{ANY, float_case, seeds};
+use crate::floats::agree_on_random_expressions;
 use crate::support::*;
 use kerf_model::{Job, Question};
 use libtest_mimic::Trial;
-use serde_json::Value;
 
 const O0: &str = "hip:gfx942,O0,emu";
 const O2: &str = "hip:gfx942,O2,emu";
@@ -48,11 +47,6 @@ fn need_buggy_clang() -> Skippable {
     route.contains("clang 22.1").then_some(()).ok_or(format!("the bug is known in clang 22.1, and this is {route}"))
 }
 
-fn words(target: &Value) -> Vec<u32> {
-    let bytes = const_hex::decode(target["buffers"]["out"]["hex"].as_str().unwrap()).unwrap();
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
-}
-
 fn hip(directives: &str, body: &str) -> String {
     format!(
         "// kerf: language hip\n// kerf: buffer out u32 = 1 2 3 4\n{directives}
@@ -68,10 +62,7 @@ fn legal_differences_are_no_mismatch() -> Skippable {
 
 fn floats_land_inside_the_interval() -> Skippable {
     need(&WITH_REF)?;
-    for seed in seeds() {
-        let text = float_case(seed, ANY, ["-3..3", "-0.01..0.01", "-40..40"][seed as usize % 3], 60);
-        expect_verdict(&text, &WITH_REF, "agree");
-    }
+    agree_on_random_expressions(&WITH_REF, 60);
     Ok(())
 }
 
@@ -117,15 +108,15 @@ __global__ void k(const double* in, double* out) {{
 fn clang_picks_a_wrong_truth_table() -> Skippable {
     need_buggy_clang()?;
     let result = expect_file("cases/vendor/bitop3_and_not.ll", &BY_CLANG, "mismatch");
-    assert_eq!(words(&result["targets"][0]), [0x7f4a_7c15, 0xe17d_05a6, 0x759c_040d, 0x1fed_7fd4]);
-    assert_eq!(words(&result["targets"][1]), [0x7f4a_7c15, 0x6148_0406, 0x111c_000d, 0x1de8_3b04]);
+    assert_eq!(words(&result["targets"][0], "out"), [0x7f4a_7c15, 0xe17d_05a6, 0x759c_040d, 0x1fed_7fd4]);
+    assert_eq!(words(&result["targets"][1], "out"), [0x7f4a_7c15, 0x6148_0406, 0x111c_000d, 0x1de8_3b04]);
     Ok(())
 }
 
 fn clang_drops_a_sign_extension() -> Skippable {
     need_buggy_clang()?;
     let result = expect_file("cases/vendor/sdwa_sign_into_float.ll", &[O0, O2], "mismatch");
-    assert_eq!([0, 1].map(|index| words(&result["targets"][index])), [[0, 0, 1, 1], [0, 0, 0, 0]]);
+    assert_eq!([0, 1].map(|index| words(&result["targets"][index], "out")), [[0, 0, 1, 1], [0, 0, 0, 0]]);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! `cuda` targets with `emu`, and `ref` on PTX.
 
 use crate::cases::{agree_on_the_tempting_cases, folder};
-use crate::floats::{ANY, float_case, seeds};
+use crate::floats::agree_on_random_expressions;
 use crate::support::*;
 use kerf_case::{Case, NoFiles};
 use kerf_model::{Job, Language};
@@ -52,13 +52,7 @@ fn legal_differences_are_no_mismatch() -> Skippable {
 
 fn floats_land_inside_the_interval() -> Skippable {
     need(&WITH_REF)?;
-    for seed in seeds() {
-        expect_verdict(
-            &float_case(seed, ANY, ["-3..3", "-0.01..0.01", "-40..40"][seed as usize % 3], 40),
-            &WITH_REF,
-            "agree",
-        );
-    }
+    agree_on_random_expressions(&WITH_REF, 40);
     Ok(())
 }
 

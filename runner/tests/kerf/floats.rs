@@ -37,7 +37,7 @@ impl Dice {
 }
 
 #[rustfmt::skip]
-pub const ANY: &[&str] = &[
+const ANY: &[&str] = &[
     "# + #", "# - #", "# * #", "# / #", "# + # + #", "# * # - #", "# * 0.1", "# + 1000.5", "-#", "# % #", "fma(#, #, #)",
     "abs(#)", "min(#, #)", "max(#, #)", "clamp(#, -1.5, 2.25)", "floor(#)", "ceil(#)", "round(#)", "trunc(#)", "fract(#)",
     "sign(#)", "step(#, #)", "mix(#, #, #)", "smoothstep(-1, 2, #)", "select(#, #, # < #)", "f32(i32(# * 100))",
@@ -65,7 +65,7 @@ const WELL_CONDITIONED: &[&str] = &[
     "dot(vec2(#, a), vec2(b, #))",
 ];
 
-pub fn float_case(seed: u64, forms: &[&str], range: &str, count: usize) -> String {
+fn float_case(seed: u64, forms: &[&str], range: &str, count: usize) -> String {
     let mut dice = Dice(seed);
     let store =
         |index| format!("output[{} + lane] = {};\n", index * LANES, dice.expression(forms, 1 + index as u32 % 3));
@@ -87,10 +87,20 @@ pub fn seeds() -> std::ops::Range<u64> {
     seeds_or(6)
 }
 
+fn any_float_case(seed: u64, count: usize) -> String {
+    float_case(seed, ANY, ["-3..3", "-0.01..0.01", "-40..40"][seed as usize % 3], count)
+}
+
+pub fn agree_on_random_expressions(targets: &[&str], count: usize) {
+    for seed in seeds() {
+        expect_verdict(&any_float_case(seed, count), targets, "agree");
+    }
+}
+
 fn drivers_land_inside_the_interval() -> Skippable {
     need(&ALL)?;
     for seed in seeds() {
-        let text = float_case(seed, ANY, ["-3..3", "-0.01..0.01", "-40..40"][seed as usize % 3], 60);
+        let text = any_float_case(seed, 60);
         let finished = finish(&mut run_command(&ALL), &text);
         assert_eq!(finished.code, 0, "{}{}{text}", finished.stdout, finished.stderr);
         let result = expect_verdict(&text, &["ref", "ref,subgroup=4"], "agree");
@@ -100,8 +110,7 @@ fn drivers_land_inside_the_interval() -> Skippable {
 }
 
 fn floats_of(target: &Value) -> Vec<f32> {
-    let bytes = const_hex::decode(target["buffers"]["output"]["hex"].as_str().unwrap()).unwrap();
-    bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
+    words(target, "output").into_iter().map(f32::from_bits).collect()
 }
 
 fn an_error_of_one_in_ten_thousand_is_caught() -> Skippable {

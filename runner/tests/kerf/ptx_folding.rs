@@ -159,8 +159,7 @@ fn hold_against_ptxas(forms: &[&str], least_share: f64) -> Skippable {
         let sass = finish(&mut command(&["emit", "-", "--to", "isa", "--target", "cuda:sm_75"]), &text);
         assert_eq!(sass.code, 0, "{}", sass.stderr);
         let (folded, result) = (constants_in(&sass.stdout), expect_verdict(&text, &["ref", "cuda:sm_75,emu"], "agree"));
-        let bytes = const_hex::decode(result["targets"][1]["buffers"]["out"]["hex"].as_str().unwrap()).unwrap();
-        let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let words = words(&result["targets"][1], "out");
         let (mut differences, mut expected) = (String::new(), words.clone());
         let differs = |&(&index, &bits): &(&usize, &u32)| {
             bits != words[index] && !is_misfolded(&origins[index], bits, words[index])

@@ -192,3 +192,9 @@ pub fn plant_program(program: &Path, script: &str) {
         Command::new("sh").args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(program).arg(text).status();
     assert!(write.unwrap().success());
 }
+
+/// What a target of a result left in a buffer.
+pub fn words(target: &Value, buffer: &str) -> Vec<u32> {
+    let bytes = const_hex::decode(target["buffers"][buffer]["hex"].as_str().unwrap()).unwrap();
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
