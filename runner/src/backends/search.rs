@@ -1,5 +1,6 @@
 //! Looks for toolchains on the disk.
 
+pub use kerf_model::version_numbers;
 use std::path::{Path, PathBuf};
 
 /// The paths under `root` that match any of the patterns, in the patterns' order.
@@ -41,11 +42,6 @@ pub fn llvm_program(name: &str, variable: &str) -> Result<PathBuf, String> {
         .or_else(|| which::which(name).ok())
         .or_else(|| roots().iter().find_map(|root| first(root, &places.each_ref().map(String::as_str))))
         .ok_or(advice)
-}
-
-/// The numbers in a version, for ordering and matching.
-pub fn version_numbers(version: &str) -> Vec<u64> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
 }
 
 /// The first word that looks like a version, as in `Mesa 22.3.6 (LLVM 15.0.6)`.

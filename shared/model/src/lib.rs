@@ -27,6 +27,6 @@ pub use outcome::{
 };
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
-pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets};
+pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets, version_numbers};
 pub use texture::{Dimension, TexelFormat, Texture, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Type};

@@ -261,6 +261,11 @@ impl TryFrom<String> for TargetSpec {
     }
 }
 
+/// The numbers in a version, for ordering and matching.
+pub fn version_numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+}
+
 /// One row of the list of targets.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TargetInfo {

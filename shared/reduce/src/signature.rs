@@ -54,7 +54,7 @@ pub fn differences(plan: &Plan, judge: &Trial, trial: &Trial) -> Vec<Difference>
 }
 
 impl Failure {
-    fn of_stopped(outcome: &Outcome) -> Self {
+    pub fn of_stopped(outcome: &Outcome) -> Self {
         Self::Stopped { status: outcome.status, stage: outcome.stage, place: place(outcome) }
     }
 

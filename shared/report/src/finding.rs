@@ -1,8 +1,8 @@
 //! An examined case, and which of its targets a report is about.
 
 use kerf_case::Plan;
-use kerf_model::{Stage, Status};
-use kerf_verdict::{Examination, Repeats, Report, Standing, Trial, Verdict};
+use kerf_model::Stage;
+use kerf_verdict::{Examination, Repeats, Report, Trial};
 
 #[derive(Clone, Copy)]
 pub struct Finding<'a> {
@@ -24,16 +24,8 @@ impl<'a> Finding<'a> {
 
     /// The targets that the verdict is about, the gravest first. A mismatch has none if only the `expect` is wrong.
     pub fn culprits(&self) -> Vec<&'a Trial> {
-        let (report, trials) = (self.report(), &self.examination.trials);
-        let fits = |trial: &Trial, standing| match (report.verdict, trial.outcome.status) {
-            (Verdict::Mismatch, _) => matches!(standing, Standing::Wrong | Standing::Disputed),
-            (Verdict::Crash, Status::Crash)
-            | (Verdict::Timeout, Status::Timeout)
-            | (Verdict::CompileError, Status::CompileError) => standing == Standing::Failed,
-            _ => false,
-        };
-        let accused = trials.iter().zip(&report.targets).filter(|(trial, target)| fits(trial, target.standing));
-        let mut culprits: Vec<&Trial> = accused.map(|(trial, _)| trial).collect();
+        let mut culprits: Vec<&Trial> =
+            self.examination.trials.iter().filter(|trial| self.report().accuses(&trial.target)).collect();
         culprits.sort_by_key(|Trial { outcome, .. }| (outcome.stage == Some(Stage::Run), outcome.overruns.is_empty()));
         culprits
     }
@@ -44,13 +36,7 @@ impl<'a> Finding<'a> {
 
     /// How many runs show an intermittent finding 99 times in 100.
     pub fn runs_needed(&self) -> u32 {
-        match self.report().repeats {
-            Some(Repeats { seen, of }) if 0 < seen && seen < of => {
-                let runs = 0.01f64.ln() / (1.0 - f64::from(seen) / f64::from(of)).ln();
-                (runs.ceil() as u32).clamp(2, kerf_model::limits::REPEATS.most as u32)
-            }
-            _ => 1,
-        }
+        self.report().repeats.map_or(1, Repeats::runs_needed)
     }
 }
 

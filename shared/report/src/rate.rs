@@ -2,29 +2,13 @@
 
 use futures::future::join_all;
 use kerf_case::Plan;
-use kerf_model::{Answer, Job, TargetSpec};
-use kerf_verdict::{Bench, Examination, Repeats, Selection, Standing, Trial, Verdict, examine};
+use kerf_verdict::{Again, Bench, Examination, Repeats, Selection, Standing, Trial, Verdict, examine};
 
 const RUNS: u32 = 5;
 /// After this, no further run starts.
 const PATIENCE_SECONDS: f64 = 30.0;
 /// Each takes the whole timeout, so those after the first go side by side.
 const RUNS_OF_A_HANG: u32 = 3;
-
-/// Runs the targets in question anew, and answers for the others as they did before.
-struct Again<'a, B> {
-    bench: &'a B,
-    settled: Vec<&'a Trial>,
-}
-
-impl<B: Bench> Bench for Again<'_, B> {
-    async fn run(&self, target: &TargetSpec, job: &Job, _: bool) -> Answer {
-        match self.settled.iter().find(|trial| trial.target == *target) {
-            Some(trial) => trial.outcome.clone().into(),
-            None => self.bench.run(target, job, true).await,
-        }
-    }
-}
 
 /// The first run that has a finding, with its rate. A case's own `repeat` has measured that already.
 /// `seconds` is any clock.

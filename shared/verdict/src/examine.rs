@@ -11,6 +11,21 @@ pub trait Bench {
     fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> impl Future<Output = Answer>;
 }
 
+/// Runs the targets in question anew, and answers for the others as they did before.
+pub struct Again<'a, B> {
+    pub bench: &'a B,
+    pub settled: Vec<&'a Trial>,
+}
+
+impl<B: Bench> Bench for Again<'_, B> {
+    async fn run(&self, target: &TargetSpec, job: &Job, _: bool) -> Answer {
+        match self.settled.iter().find(|trial| trial.target == *target) {
+            Some(trial) => trial.outcome.clone().into(),
+            None => self.bench.run(target, job, true).await,
+        }
+    }
+}
+
 pub struct Selection {
     pub targets: Vec<TargetSpec>,
     /// Whether the user asked for these, or kerf took what is there.

@@ -19,7 +19,7 @@ mod sizes;
 mod suspect;
 
 pub use evidence::{Difference, differences};
-pub use examine::{Bench, Examination, Selection, examine, examine_remainder};
+pub use examine::{Again, Bench, Examination, Selection, examine, examine_remainder};
 pub use image::{Image, images};
 pub use judge::{Trial, judge};
 pub use lineage::add_lineages;

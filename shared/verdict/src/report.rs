@@ -136,6 +136,17 @@ pub struct Repeats {
     pub of: u32,
 }
 
+impl Repeats {
+    /// How many runs show an intermittent finding 99 times in 100.
+    pub fn runs_needed(self) -> u32 {
+        if self.seen == 0 || self.seen >= self.of {
+            return 1;
+        }
+        let runs = 0.01f64.ln() / (1.0 - f64::from(self.seen) / f64::from(self.of)).ln();
+        (runs.ceil() as u32).clamp(2, kerf_model::limits::REPEATS.most as u32)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub verdict: Verdict,
@@ -154,4 +165,17 @@ pub struct Report {
     /// Undefined behaviour as errors, then warnings.
     pub diagnostics: Vec<Diagnostic>,
     pub notes: Vec<String>,
+}
+
+impl Report {
+    /// Whether the verdict is about that target.
+    pub fn accuses(&self, target: &TargetSpec) -> bool {
+        self.targets.iter().filter(|it| it.id == *target).any(|it| match (self.verdict, it.status) {
+            (Verdict::Mismatch, _) => matches!(it.standing, Standing::Wrong | Standing::Disputed),
+            (Verdict::Crash, Status::Crash)
+            | (Verdict::Timeout, Status::Timeout)
+            | (Verdict::CompileError, Status::CompileError) => it.standing == Standing::Failed,
+            _ => false,
+        })
+    }
 }
