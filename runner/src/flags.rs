@@ -31,12 +31,16 @@ const PREFIXES: [&str; 10] =
 pub fn check(flag: &str) -> Result<(), String> {
     let is_plain =
         |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_=+-.".contains(c));
-    if ALLOWED.contains(&flag) || PREFIXES.iter().any(|prefix| flag.strip_prefix(prefix).is_some_and(is_plain)) {
+    if ALLOWED.contains(&flag)
+        || kerf_bisect::limit::is_flag(flag)
+        || PREFIXES.iter().any(|prefix| flag.strip_prefix(prefix).is_some_and(is_plain))
+    {
         return Ok(());
     }
     Err(format!(
-        "the flag `{flag}` is not on the runner's list, which has {} and {}...",
+        "the flag `{flag}` is not on the runner's list, which has {} {}N and {}...",
         ALLOWED.join(" "),
+        kerf_bisect::limit::FLAG,
         PREFIXES.join("... ")
     ))
 }

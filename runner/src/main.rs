@@ -46,6 +46,8 @@ enum Command {
     Run(commands::run::Arguments),
     /// Cut a failing case down to the few lines that show its finding
     Reduce(commands::reduce::Arguments),
+    /// Find the toolchain and the LLVM pass with which a finding comes
+    Bisect(commands::bisect::Arguments),
     /// Write a finding up as a Markdown issue, and as a reproducer that needs no kerf
     Report(commands::report::Arguments),
     /// Print a kernel in another language, or a compiler's assembly for it
@@ -96,6 +98,7 @@ fn execute(command: Command) -> anyhow::Result<u8> {
     match command {
         Command::Run(arguments) => runtime()?.block_on(commands::run::execute(arguments)),
         Command::Reduce(arguments) => runtime()?.block_on(commands::reduce::execute(arguments)),
+        Command::Bisect(arguments) => runtime()?.block_on(commands::bisect::execute(arguments)),
         Command::Report(arguments) => runtime()?.block_on(commands::report::execute(arguments)),
         Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
         Command::Init(arguments) => commands::init::execute(arguments),

@@ -1,6 +1,6 @@
 //! The warm workers of one client.
 
-use crate::backends::{Class, View};
+use crate::backends::{self, Class, View};
 use crate::catalog::{Catalog, Found, Unresolved};
 use crate::remote::Remotes;
 use crate::trust::Trust;
@@ -127,11 +127,12 @@ impl Pool {
         let purpose = Purpose { lists: view.is_some_and(|view| view.is_listing), ..Purpose::of(found, target) };
         let warm = self.take_idle(&purpose).filter(|_| !fresh);
         let fresh = warm.is_none();
-        let mut worker = match warm.map_or_else(|| launcher.start(driver), Ok) {
+        let driver = backends::find(target.kind).map_or(driver.clone(), |it| it.driver_for(driver, target));
+        let mut worker = match warm.map_or_else(|| launcher.start(&driver), Ok) {
             Ok(worker) => worker,
             Err(error) => return not_run(Status::Unavailable, format!("cannot start a worker: {error}")),
         };
-        let (target, driver, device) = (target.clone(), driver.clone(), device.clone());
+        let (target, device) = (target.clone(), device.clone());
         let order = Order::Job(Box::new(JobOrder { target, driver, device, job: Cow::Borrowed(job), view }));
         let work = worker.ask(&order, Route::new(job.language), job.timeout_seconds).await;
         if !worker.is_spent {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use kerf_link::{Reported, Shared};
 use kerf_verdict::Report;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct BaseOption {
     /// The address of the page that the link opens [default: the one in kerf.toml, else that of `kerf serve`]
     #[arg(long, value_name = "URL", value_parser = kerf_link::check_base)]

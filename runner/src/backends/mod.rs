@@ -59,6 +59,11 @@ pub trait Backend: Sync {
         false
     }
 
+    /// With the variables that stand for options of the target, where the driver takes those in no other way.
+    fn driver_for(&self, driver: &Driver, _target: &TargetSpec) -> Driver {
+        driver.clone()
+    }
+
     /// The variables with which a reproducer finds this driver or toolchain.
     fn reproducer_environment(&self, driver: &Driver) -> Vec<(String, OsString)> {
         driver.environment.clone()

@@ -4,7 +4,7 @@ use super::vendor::guard::{GUARD_BYTES, Guarded};
 use super::vendor::library::c_string;
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
-use kerf_model::{Argument, Language, Resources, Route, Status, TargetKind};
+use kerf_model::{Argument, Language, Resources, Route, Status, TargetKind, TargetSpec};
 use kerf_translate::c::{Dialect, Feature};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -47,6 +47,10 @@ impl Backend for OpenCl {
             (Some("pocl"), "install PoCL: `cargo xtask toolchain pocl-7` (Debian: pocl-opencl-icd)"),
             (Some("intel"), "install Intel's CPU runtime: `cargo xtask toolchain intel-opencl`"),
         ]
+    }
+
+    fn driver_for(&self, driver: &Driver, target: &TargetSpec) -> Driver {
+        driver.clone().with_some("CL_CONFIG_LLVM_OPTIONS", kerf_bisect::limit::split(&target.options.flags).0)
     }
 
     fn open(&self, _: &Driver) -> Box<dyn Session> {
@@ -175,6 +179,11 @@ impl Vendor for Runtime {
         // OpenCL has no levels but on and off.
         let unoptimised = (task.target.options.optimisation == Some(0)).then(|| "-cl-opt-disable".into());
         Ok(task.compiled_by(route, &task.device.tools, standard.into_iter().chain(unoptimised).collect(), None))
+    }
+
+    /// Intel's CPU runtime has it from [`OpenCl::driver_for`].
+    fn limit_passes(&self, task: &Task, _: Language, _: &str) -> Option<Vec<String>> {
+        (task.device.driver == "Intel").then(Vec::new)
     }
 
     fn has(&self, feature: Feature) -> bool {

@@ -1,7 +1,8 @@
 //! What a name stands for on this machine, for a client that cannot see its devices.
 
-use super::{Catalog, Unresolved};
+use super::{Catalog, Found, Unresolved};
 use crate::backends::{self, Class};
+use kerf_bisect::EVERY_TOOLCHAIN;
 use kerf_model::{TargetInfo, TargetKind, TargetOptions, TargetSpec};
 
 impl Catalog {
@@ -10,7 +11,10 @@ impl Catalog {
         if target.kind == TargetKind::Every {
             return Ok(self.list_all().await);
         }
-        let found = match self.resolve(target).await {
+        let mut usual = target.clone();
+        let means_every = usual.options.toolchain.take_if(|name| name == EVERY_TOOLCHAIN).is_some();
+        let found = match self.resolve(&usual).await {
+            Ok(found) if means_every => return Ok(self.toolchains(target, found).await),
             Ok(found) => found,
             Err(Unresolved::Unavailable(why)) => return Ok(vec![TargetInfo::new(target.clone(), Err(why))]),
             Err(Unresolved::Ambiguous(message)) => return Err(message),
@@ -25,10 +29,16 @@ impl Catalog {
                 id.device = plainest.device;
             }
         }
-        Ok(vec![TargetInfo {
-            features: found.device.features.clone(),
-            compile_only: found.device.class == Class::Compiler && !id.options.emulated,
-            ..TargetInfo::new(id, Ok(found.detail()))
-        }])
+        Ok(vec![found.row(id)])
+    }
+}
+
+impl Found {
+    pub(super) fn row(&self, id: TargetSpec) -> TargetInfo {
+        TargetInfo {
+            features: self.device.features.clone(),
+            compile_only: self.device.class == Class::Compiler && !id.options.emulated,
+            ..TargetInfo::new(id, Ok(self.detail()))
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod find;
 mod names;
 mod simulators;
+mod toolchains;
 
 use crate::backends::{self, Backend, Class, Device, Driver, lli, search};
 use crate::config::Config;

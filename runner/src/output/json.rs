@@ -1,6 +1,7 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
+use kerf_bisect::Bisection;
 use kerf_link::Reported;
 use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
 use kerf_verdict::{Examination, Lineage, Repeats, Report, Row, Standing, TargetReport, Verdict};
@@ -164,6 +165,20 @@ fn reported(Reported { report, system, kerf_version }: &Reported) -> serde_json:
         "verdict": report.verdict, "suspect": report.suspect, "reason": report.reason, "repeats": report.repeats,
         "targets": report.targets.iter().map(target).collect::<Vec<_>>(), "differences": differences(report),
     })
+}
+
+/// `report` is of the case as it is, and gives the verdict where there is nothing to bisect.
+pub fn write_bisection(out: &mut impl Write, case: &str, report: &Report, bisection: Option<&Bisection>) -> Result<()> {
+    let (verdict, reason) = bisection.map_or((report.verdict, &report.reason), |it| (it.verdict, &it.reason));
+    let summary = bisection.map(|it| [it.history.sentences(), it.passes.sentences()].concat()).unwrap_or_default();
+    let result = json!({
+        "version": VERSION, "case": case, "verdict": verdict, "reason": reason, "summary": summary,
+        "target": bisection.map(|it| &it.target), "runs_for_good": bisection.map(|it| it.runs_for_good),
+        "toolchains": bisection.map_or(&[][..], |it| &it.history.toolchains),
+        "boundaries": bisection.map_or(&[][..], |it| &it.history.boundaries),
+        "passes": bisection.map(|it| &it.passes),
+    });
+    write_line(out, &result)
 }
 
 pub fn write_error(out: &mut impl Write, case: &str, message: &str, line: Option<usize>) -> Result<()> {

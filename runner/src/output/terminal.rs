@@ -3,6 +3,7 @@
 use super::{diagnostic, inert};
 use crate::case_file::CaseFile;
 use anstyle::{AnsiColor, Style};
+use kerf_bisect::{Bisection, State, Toolchain};
 use kerf_link::Reported;
 use kerf_model::{Status, TargetInfo};
 use kerf_verdict::{BufferReport, Mark, Repeats, Report, Standing, TargetReport};
@@ -133,6 +134,28 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
         0 => Ok(()),
         more => writeln!(out, "  {DIM}and {more} more{DIM:#}"),
     }
+}
+
+pub fn write_bisection(out: &mut impl Write, name: &str, bisection: &Bisection) -> Result<()> {
+    let Bisection { verdict, reason, runs_for_good, history, passes, .. } = bisection;
+    writeln!(out, "{BOLD}{}{BOLD:#}: {BAD}{}{BAD:#}\n  {}\n", inert(name), verdict.name(), inert(reason))?;
+    let row = |Toolchain { target, name, state, remark }: &Toolchain| {
+        let style = match state {
+            State::Good => GOOD,
+            State::Bad => BAD,
+            State::Skipped => UNSURE,
+        };
+        let remark = remark.clone().unwrap_or_default();
+        vec![(PLAIN, name.clone()), (style, state.name().into()), (DIM, target.to_string()), (DIM, remark)]
+    };
+    write_table(out, history.toolchains.iter().map(row).collect())?;
+    writeln!(out)?;
+    let sentences = [history.sentences(), passes.sentences()].concat();
+    sentences.iter().try_for_each(|sentence| writeln!(out, "  {}", inert(sentence)))?;
+    if *runs_for_good > 1 {
+        writeln!(out, "  {DIM}note: the finding may come and go, so good means {runs_for_good} runs in a row{DIM:#}")?;
+    }
+    Ok(())
 }
 
 pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {

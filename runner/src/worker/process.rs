@@ -194,6 +194,9 @@ async fn keep_tail(mut stderr: ChildStderr, log: Arc<Mutex<Vec<u8>>>) {
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
         let mut log = log.lock().expect("nothing panics with the log locked");
         log.extend_from_slice(&chunk[..length]);
+        if log.len() > LOG_BYTES {
+            *log = kerf_bisect::limit::abridge(&log);
+        }
         let excess = log.len().saturating_sub(LOG_BYTES);
         log.drain(..excess);
     }

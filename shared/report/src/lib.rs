@@ -11,7 +11,7 @@ mod rate;
 mod repro;
 
 pub use finding::Finding;
-pub use issue::{Issue, issue, issue_with_reproducer};
+pub use issue::{Issue, issue, issue_with_bisection, issue_with_reproducer};
 pub use quote::shell_word;
 pub use rate::measure_rate;
 pub use repro::{File, Form, Reproducer, Translation, html_reproducer, reproducer};

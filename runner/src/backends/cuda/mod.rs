@@ -286,6 +286,11 @@ impl Vendor for Toolkit {
         Ok(route.through(format!("{} on {}", driver_name(api)?, task.device.name), stages, None))
     }
 
+    /// NVRTC does not document these options. They reach NVVM, and ptxas has no LLVM in it.
+    fn limit_passes(&self, _: &Task, language: Language, flag: &str) -> Option<Vec<String>> {
+        (language != Language::Ptx).then(|| vec!["-Xnvvm=-Xopt".into(), format!("-Xnvvm={flag}")])
+    }
+
     fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
         let (ptx, mut built) = self.build(unit, options)?;
         if task.is_emulated() {

@@ -235,6 +235,10 @@ impl Vendor for Rocm {
         ))
     }
 
+    fn limit_passes(&self, _: &Task, _: Language, flag: &str) -> Option<Vec<String>> {
+        Some(vec!["-mllvm".into(), flag.into()])
+    }
+
     fn compile(&mut self, task: &Task, unit: &Unit, options: &[String]) -> Result<Built<Module>, Failure> {
         let (module, log) = if self.is_by_clang(task)? {
             self.clang()?.module(&self.build(task, unit, options)?)?

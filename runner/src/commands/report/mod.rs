@@ -1,24 +1,24 @@
 //! `kerf report`
 
+mod dossier;
 mod repro;
 mod system;
 
-use super::run::select;
+pub use dossier::{Bisect, examine};
+
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::diagnostic;
 use crate::pool::Pool;
-use crate::sharing::{self, BaseOption};
-use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
+use crate::sharing::BaseOption;
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kerf_case::Plan;
-use kerf_model::{Diagnostic, Language, TargetKind, TargetSpec};
-use kerf_report::{Finding, Form, Reproducer, measure_rate};
-use kerf_verdict::{Examination, Verdict};
+use dossier::{Dossier, Malformed};
+use kerf_model::TargetSpec;
+use kerf_report::{Form, Reproducer};
+use kerf_verdict::Verdict;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Instant;
 
 const EXIT_NOTHING_TO_SHOW: u8 = 3;
 
@@ -37,6 +37,12 @@ pub struct Arguments {
     /// The reproducer's form [default: the suspect's own]
     #[arg(long = "as", value_name = "FORM", requires = "repro", ignore_case = true, value_parser = forms())]
     form: Option<Form>,
+    /// Bisect toolchains and passes however long it takes, a hang too [default: for up to a minute]
+    #[arg(long, conflicts_with = "no_bisect")]
+    bisect: bool,
+    /// Leave the bisection out
+    #[arg(long)]
+    no_bisect: bool,
     #[command(flatten)]
     base: BaseOption,
 }
@@ -48,42 +54,37 @@ fn forms() -> impl TypedValueParser<Value = Form> {
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let (base, given) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
-    // What runs is the very text that the issue shows. A case that cannot be made one is reported without a link.
-    let frozen = given.freeze(&arguments.case_options, &arguments.targets);
-    let (file, options) = frozen.as_ref().map_or((&given, &arguments.case_options), |(file, options)| (file, options));
-    let pool = Pool::trusting(file.trust(options)).await?;
-    let (plan, mut examination) = match examine(file, options, &arguments.targets, &pool).await {
-        Ok(examined) => examined,
-        Err(error) => {
-            diagnostic::print(file, &error);
-            return Ok(EXIT_MALFORMED);
+    let (base, file) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
+    let pool = Pool::trusting(file.trust(&arguments.case_options)).await?;
+    let bisect = match (arguments.bisect, arguments.no_bisect) {
+        (true, _) => Bisect::Always,
+        (_, true) => Bisect::Never,
+        _ => Bisect::IfQuick,
+    };
+    match Dossier::gather(&file, &arguments.case_options, &arguments.targets, &base, bisect, &pool).await {
+        Ok(dossier) => {
+            dossier.notes.iter().for_each(|note| diagnostic::print_note(note));
+            write(&dossier, &arguments, &pool).await
         }
-    };
-    system::hide_home(&mut examination);
-    let link = frozen.as_ref().map(|(file, _)| sharing::link(&base, file, Some(&examination.report)));
-    let mut notes = match &link {
-        Ok(link) => kerf_link::cautions(link),
-        Err(error) => vec![format!("The issue lacks a link, and the case's files and options: {}.", error.diagnostic)],
-    };
-    let withheld = if plan.job.language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
-    notes.extend((pool.trust == Trust::Withheld).then(|| withheld.into()));
-    notes.iter().for_each(|note| diagnostic::print_note(note));
-    let finding = Finding {
-        case: &file.source,
-        extension: file.extension.as_deref().unwrap_or_default(),
-        plan: &plan,
-        examination: &examination,
-        link: link.as_deref().ok(),
-        system: &system::describe(&examination, &pool.catalog).await,
-    };
-    write(&finding, &arguments, &pool).await
+        Err(Malformed { frozen, error }) => {
+            diagnostic::print(frozen.as_deref().unwrap_or(&file), &error);
+            Ok(EXIT_MALFORMED)
+        }
+    }
 }
 
-async fn write(finding: &Finding<'_>, arguments: &Arguments, pool: &Pool) -> Result<u8> {
-    let print = |reproducer: Option<&Reproducer>| {
-        std::io::stdout().write_all(kerf_report::issue_with_reproducer(finding, reproducer).markdown.as_bytes())
-    };
+/// Runs the case, and gives its issue as `kerf report` prints it. `pool` must have the file's own trust.
+pub async fn issue_markdown(file: &CaseFile, targets: &[TargetSpec], pool: &Pool, bisect: Bisect) -> Result<String> {
+    let (base, options) = (BaseOption::default().resolve()?, CaseOptions::default());
+    match Dossier::gather(file, &options, targets, &base, bisect, pool).await {
+        Ok(dossier) => Ok(dossier.markdown(None)),
+        Err(Malformed { error, .. }) => Err(anyhow!("{}: {}", file.name, error.message)),
+    }
+}
+
+async fn write(dossier: &Dossier, arguments: &Arguments, pool: &Pool) -> Result<u8> {
+    let finding = &dossier.finding();
+    let print = |reproducer: Option<&Reproducer>| std::io::stdout().write_all(dossier.markdown(reproducer).as_bytes());
     let unless_own_fault =
         |code| if finding.examination.report.verdict == Verdict::KerfFault { EXIT_OWN_FAULT } else { code };
     let Some(folder) = &arguments.repro else {
@@ -103,38 +104,6 @@ async fn write(finding: &Finding<'_>, arguments: &Arguments, pool: &Pool) -> Res
             print(None)?;
             diagnostic::print_error(&why);
             Ok(unless_own_fault(EXIT_NOTHING_TO_SHOW))
-        }
-    }
-}
-
-async fn examine(
-    file: &CaseFile,
-    options: &CaseOptions,
-    targets: &[TargetSpec],
-    pool: &Pool,
-) -> Result<(Plan, Examination), Diagnostic> {
-    let start = Instant::now();
-    let seconds = || start.elapsed().as_secs_f64();
-    match file.read(options).and_then(|case| case.plan(file)) {
-        Ok(plan) => {
-            let mut selection = select(targets, &plan, pool).await?;
-            // A maintainer's first question is whether the kernel is at fault.
-            if plan.job.language.has_reference() && selection.targets.iter().all(|it| it.kind != TargetKind::Ref) {
-                selection.targets.insert(0, TargetSpec::new(TargetKind::Ref, None));
-            }
-            let first = kerf_verdict::examine(&plan, &selection, pool).await;
-            let mut examination = measure_rate(&plan, &selection, first, pool, seconds).await;
-            kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
-            Ok((plan, examination))
-        }
-        Err(error) => {
-            let Some(remainder) = error.remainder.as_deref() else { return Err(error.diagnostic) };
-            let mut selection = select(targets, remainder, pool).await?;
-            let first = kerf_verdict::examine_remainder(&error, &selection, pool).await;
-            let (first, plan) = (first.ok_or(error.diagnostic.clone())?, Plan { repeat: 1, ..remainder.clone() });
-            selection.targets.retain(|target| target.kind != TargetKind::Ref);
-            let examination = measure_rate(&plan, &selection, first, pool, seconds).await;
-            Ok((plan, examination))
         }
     }
 }

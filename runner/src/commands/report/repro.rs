@@ -103,7 +103,7 @@ pub async fn announce(folder: &Path, reproducer: &Reproducer, finding: &Finding<
     if let Some(trial) = form.culprit(finding).into_iter().chain(trials).find(|trial| form.runs_on(trial.target.kind))
         && let (Some(backend), Ok(found)) = (backends::find(trial.target.kind), catalog.resolve(&trial.target).await)
     {
-        let variables = backend.reproducer_environment(&found.driver).into_iter();
+        let variables = backend.reproducer_environment(&backend.driver_for(&found.driver, &trial.target)).into_iter();
         words.extend(variables.map(|(name, value)| format!("{name}={} ", shell_word(&value.to_string_lossy()))));
     }
     let (main, folder) = (folder.join(&files[0].path), std::path::absolute(folder).unwrap_or(folder.into()));

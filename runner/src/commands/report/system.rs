@@ -3,6 +3,7 @@
 use crate::backends::Class;
 use crate::catalog::Catalog;
 use crate::sharing;
+use kerf_bisect::Bisection;
 use kerf_model::Outcome;
 use kerf_verdict::Examination;
 use std::fs::read_to_string;
@@ -30,13 +31,14 @@ pub async fn describe(examination: &Examination, catalog: &Catalog) -> String {
 }
 
 /// Logs and stacks name the files of toolchains, which are often in the user's home folder.
-pub fn hide_home(Examination { report, trials }: &mut Examination) {
+pub fn hide_home(Examination { report, trials }: &mut Examination, bisection: Option<&mut Bisection>) {
     let Some(home) = dirs::home_dir().filter(|home| home.parent().is_some()) else { return };
     let home = home.join("").display().to_string();
     let of_trials = trials.iter_mut().map(|trial| (&mut trial.outcome.log, &mut trial.outcome.message));
     for (log, message) in of_trials.chain(report.targets.iter_mut().map(|it| (&mut it.log, &mut it.message))) {
         message.iter_mut().chain([log]).for_each(|text| *text = text.replace(&home, "~/"));
     }
+    bisection.into_iter().flat_map(Bisection::quotations).for_each(|text| *text = text.replace(&home, "~/"));
 }
 
 fn cpu() -> Option<String> {

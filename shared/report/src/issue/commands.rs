@@ -46,7 +46,7 @@ fn is_only_in_page(target: &TargetSpec) -> bool {
 }
 
 /// Those that had a part in the verdict.
-fn targets<'a>(finding: &Finding<'a>) -> Vec<&'a TargetSpec> {
+pub fn targets<'a>(finding: &Finding<'a>) -> Vec<&'a TargetSpec> {
     let first_reference = finding.references().next().map(|trial| &trial.target);
     let has_part = |trial: &&Trial| match trial.outcome.status {
         // kerf adds one for each further subgroup size by itself.
@@ -57,7 +57,7 @@ fn targets<'a>(finding: &Finding<'a>) -> Vec<&'a TargetSpec> {
     finding.examination.trials.iter().filter(has_part).map(|trial| &trial.target).collect()
 }
 
-fn command(finding: &Finding, file: &str, targets: &[&TargetSpec]) -> String {
+pub fn command(finding: &Finding, file: &str, targets: &[&TargetSpec]) -> String {
     let mut words = vec!["kerf".into(), "run".into(), file.to_owned()];
     words.extend(targets.iter().flat_map(|target| ["--target".into(), target.to_string()]));
     if finding.runs_needed() > finding.plan.repeat {

@@ -1,5 +1,6 @@
 //! A finding as a short issue in Markdown. It stays within the 65,536 characters that GitHub takes.
 
+mod bisection;
 mod commands;
 mod markdown;
 mod observed;
@@ -10,6 +11,7 @@ pub(crate) use title::title;
 
 use crate::finding::compiler_options;
 use crate::{Finding, Reproducer};
+use kerf_bisect::Bisection;
 use kerf_model::Status;
 use kerf_verdict::{Repeats, Standing, TargetReport, Verdict};
 use markdown::{block, code, folded, prose, table};
@@ -31,12 +33,18 @@ pub fn issue(finding: &Finding) -> Issue {
 
 /// The issue then says how to run the reproducer, which goes with it as an attachment.
 pub fn issue_with_reproducer(finding: &Finding, reproducer: Option<&Reproducer>) -> Issue {
+    issue_with_bisection(finding, reproducer, None)
+}
+
+/// The issue then also says which toolchain and which pass the finding comes with.
+pub fn issue_with_bisection(finding: &Finding, reproducer: Option<&Reproducer>, bisected: Option<&Bisection>) -> Issue {
     let title = title(finding);
     let mut blocks = vec![format!("# {}", prose(&title)), summary(finding)];
     for (heading, section) in [
         ("Kernel", kernel(finding)),
         ("Expected and observed", observed::section(finding)),
         ("Routes and versions", routes(finding)),
+        ("Bisection", bisected.map(|it| bisection::section(finding, it)).unwrap_or_default()),
         ("To reproduce", commands::section(finding, reproducer)),
         ("Undefined behaviour", soundness::section(finding)),
     ] {
