@@ -81,7 +81,7 @@ pub struct TargetReport {
 impl TargetReport {
     /// As for [`crate::Trial::is_emulated`].
     pub fn is_emulated(&self) -> bool {
-        self.id.options.emulated && (self.status == Status::Ran || self.stage == Some(Stage::Run))
+        crate::trial::is_emulated(&self.id, self.status, self.stage)
     }
 
     /// Its status as people read it.

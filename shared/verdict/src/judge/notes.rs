@@ -1,16 +1,47 @@
 //! What a report says beside its verdict: what was left out, and what the user can do about it.
 
-use crate::Trial;
+use super::{Judge, join};
 use crate::compare::Excuse;
 use crate::evidence::Evidence;
-use crate::judge::join;
-use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR};
+use crate::{Standing, Trial, Verdict};
+use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR, Stage, Status};
 
-pub const UNCHECKED_BY_LLI: &str = "ref found no undefined behaviour, but does not check what the IR promises of \
+const UNCHECKED_BY_LLI: &str = "ref found no undefined behaviour, but does not check what the IR promises of \
     pointers and functions, such as `noalias`, `readonly`, `memory(...)` and TBAA";
 
+impl Judge<'_> {
+    pub fn notes(&self, verdict: Verdict) -> Vec<String> {
+        let mut notes = if verdict == Verdict::Undefined { Vec::new() } else { left_out(&self.evidence) };
+        if matches!(verdict, Verdict::Undefined | Verdict::Inconclusive) {
+            notes.extend(self.reference().and_then(|reference| inputs_to_set(&reference.causes)));
+        }
+        let is_judged = self.reference().is_some_and(|reference| reference.status == Status::Ran);
+        let failed_running =
+            self.with(Standing::Failed).any(|trial| self.trials[trial].outcome.stage == Some(Stage::Run));
+        if !is_judged && (self.evidence.differing() > 0 || failed_running) {
+            notes.push(match !self.plan.job.language.has_reference() {
+                true => "this language has no reference, so the kernel was not checked for undefined behaviour".into(),
+                false => "ref did not run the kernel, so the kernel itself may be at fault".into(),
+            });
+        }
+        if is_judged && verdict.is_finding() && self.plan.job.language == Language::Llvm {
+            notes.push(UNCHECKED_BY_LLI.into());
+        }
+        notes.extend(emulation(self.trials));
+        let mut rows = self.evidence.buffers.iter().flat_map(|buffer| &buffer.first_differences);
+        if !is_judged && verdict == Verdict::Mismatch && rows.any(|row| row.scalar.is_float()) {
+            notes.push("floats must equal the `expect` exactly, unless a `tolerance` allows for rounding".into());
+        }
+        if !self.plan.defaulted.is_empty() {
+            notes
+                .push(format!("default inputs for {}; `kerf init` writes them out", join(self.plan.defaulted.clone())));
+        }
+        notes
+    }
+}
+
 /// What an emulated result is worth.
-pub fn emulation(trials: &[Trial]) -> Option<String> {
+fn emulation(trials: &[Trial]) -> Option<String> {
     let emulated: Vec<&Trial> = trials.iter().filter(|trial| trial.is_emulated()).collect();
     let is_ptx = emulated.first()?.outcome.route.language == Language::Ptx;
     let unseen = match emulated.iter().any(|trial| trial.passes_through(PTX_EMULATOR)) {
@@ -22,7 +53,7 @@ pub fn emulation(trials: &[Trial]) -> Option<String> {
     Some(format!("{names} ran on the CPU and on no GPU; emulation does not show {unseen}"))
 }
 
-pub fn left_out(evidence: &Evidence) -> Vec<String> {
+fn left_out(evidence: &Evidence) -> Vec<String> {
     let mut notes = Vec::new();
     if evidence.bounded_bytes > 0 {
         notes.push(format!(
@@ -54,7 +85,7 @@ pub fn left_out(evidence: &Evidence) -> Vec<String> {
 }
 
 /// The inputs behind an undefined or empty result, and the directives that set them.
-pub fn inputs_to_set(causes: &[Cause]) -> Option<String> {
+fn inputs_to_set(causes: &[Cause]) -> Option<String> {
     let describe = |cause: &Cause| match cause {
         Cause::Value(name) => (format!("`{name}`"), "`buffer`"),
         Cause::Size(name) => (format!("the length of `{name}`"), "`buffer`"),
