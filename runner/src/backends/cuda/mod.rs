@@ -249,6 +249,7 @@ impl Vendor for Toolkit {
     type Program = Module;
     const DIALECT: Dialect = Dialect::Cuda;
     const LINE_INFORMATION: Option<(&str, &str)> = Some((SOURCE, "--generate-line-info"));
+    const EMULATOR: Option<&str> = Some(PTX_EMULATOR);
 
     fn devices(&mut self) -> Vec<Device> {
         let version = self.nvrtc().ok().map(|nvrtc| nvrtc.version);
@@ -270,9 +271,7 @@ impl Vendor for Toolkit {
             Language::Ptx => self.with_ptxas(task, route)?,
             _ => self.with_nvrtc(task, route)?,
         };
-        if task.is_emulated() {
-            return Ok(route.through(PTX_EMULATOR, &[Stage::Run], None));
-        } else if task.has_no_device() {
+        if task.has_no_device() {
             return Ok(route);
         }
         let api = match self.api {

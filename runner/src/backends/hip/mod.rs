@@ -171,6 +171,7 @@ impl Vendor for Rocm {
     type Program = Module;
     const DIALECT: Dialect = Dialect::Hip;
     const LINE_INFORMATION: Option<(&str, &str)> = Some((SOURCE, "-gline-tables-only"));
+    const EMULATOR: Option<&str> = Some(AMDGPU_EMULATOR);
 
     fn devices(&mut self) -> Vec<Device> {
         let by_hiprtc = self.hiprtc().map(|hiprtc| ("AMD", "hiprtc", hiprtc.version));
@@ -215,9 +216,6 @@ impl Vendor for Rocm {
             (name, options.collect())
         };
         let route = task.compiled_by(route, &name, options, Some(&architecture));
-        if task.is_emulated() {
-            return Ok(route.through(AMDGPU_EMULATOR, &[Stage::Run], None));
-        }
         if task.has_no_device() {
             return Ok(route);
         }
