@@ -1,31 +1,21 @@
 //! CUDA: NVRTC for C, ptxas for PTX, nvdisasm for SASS, and the driver API to launch.
 
 mod emulation;
+mod nvrtc;
+mod ptxas;
 
 use super::vendor::guard::Guarded;
 use super::vendor::library::{Library, call, text_in};
 use super::vendor::module_api::{Flavour, Module, ModuleApi};
-use super::vendor::rtc::Rtc;
 use super::vendor::tool::{Tool, Workshop};
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
-use kerf_model::{Language, Outcome, PTX_EMULATOR, Resources, Route, Stage, TargetKind};
+use kerf_model::{Language, Outcome, PTX_EMULATOR, Route, Stage, TargetKind};
 use kerf_translate::c::Dialect;
+use nvrtc::{GET_NVRTC, NVRTC, Nvrtc};
+use ptxas::{Ptxas, resources_in};
 use std::ffi::{OsString, c_int};
 use std::path::Path;
-
-/// In a toolkit, in Debian's packages and in NVIDIA's wheels.
-const NVRTC: [&str; 4] =
-    ["lib*/libnvrtc.so.*", "lib/*-linux-gnu/libnvrtc.so.*", "nvidia/*/lib/libnvrtc.so.*", "bin/nvrtc64_*.dll"];
-const HEADERS: [&str; 6] = [
-    "include/cuda_fp16.h",
-    "targets/*/include/cuda_fp16.h",
-    "nvidia/*/include/cuda_fp16.h",
-    "nvidia/*/include/crt",
-    "nvidia/*/include/nv",
-    "include/cccl/cuda",
-];
-const GET_NVRTC: &str = "install the CUDA toolkit, or NVRTC alone with `cargo xtask toolchain cuda-12.9`";
 
 const SOURCE: &str = "kernel.cu";
 
@@ -80,53 +70,17 @@ fn without_cache(driver: Driver) -> Driver {
     driver.with("CUDA_CACHE_DISABLE", "1")
 }
 
-#[derive(Clone)]
-struct Nvrtc {
-    rtc: Rtc,
-    version: String,
-    architectures: Vec<c_int>,
-    includes: Vec<String>,
-}
-
 struct Toolkit {
     driver: Driver,
     nvrtc: Option<Nvrtc>,
-    /// With its name and version.
-    ptxas: Option<(Tool, String)>,
+    ptxas: Option<Ptxas>,
     /// Once the device is selected.
     api: Option<ModuleApi>,
 }
 
 impl Toolkit {
     fn nvrtc(&mut self) -> Result<Nvrtc, Failure> {
-        if let Some(nvrtc) = &self.nvrtc {
-            return Ok(nvrtc.clone());
-        }
-        let path = self.driver.find(&NVRTC).ok_or_else(|| Failure::unavailable(GET_NVRTC))?;
-        // NVRTC opens this by name, and only some builds of it look beside themselves.
-        if let Some(builtins) = path.parent().and_then(|folder| search::first(folder, &["libnvrtc-builtins.so.*"])) {
-            Library::open(builtins)?;
-        }
-        let library = Library::open(path)?;
-        let (mut major, mut minor, mut count) = (0, 0, 0);
-        // SAFETY: the types are those of nvrtc.h, and the list has the length that the library asks for.
-        let architectures = unsafe {
-            call!(library, "nvrtcVersion", &raw mut major => *mut c_int, &raw mut minor => *mut c_int);
-            call!(library, "nvrtcGetNumSupportedArchs", &raw mut count => *mut c_int);
-            let mut architectures = vec![0; count as usize];
-            call!(library, "nvrtcGetSupportedArchs", architectures.as_mut_ptr() => *mut c_int);
-            architectures
-        };
-        let headers = self.driver.root.iter().flat_map(|root| search::all(root, &HEADERS));
-        let mut includes: Vec<String> =
-            headers.filter_map(|header| Some(format!("-I{}", header.parent()?.display()))).collect();
-        includes.dedup();
-        let nvrtc = Nvrtc {
-            rtc: Rtc { library, prefix: "nvrtc" },
-            version: format!("{major}.{minor}"),
-            architectures,
-            includes,
-        };
+        let nvrtc = self.nvrtc.take().map_or_else(|| Nvrtc::of(&self.driver), Ok)?;
         Ok(self.nvrtc.insert(nvrtc).clone())
     }
 
@@ -159,64 +113,22 @@ impl Toolkit {
         api.devices()?.into_iter().enumerate().map(describe).collect()
     }
 
-    fn with_nvrtc(&mut self, task: &Task, route: Route) -> Result<Route, Failure> {
-        let (Nvrtc { version, architectures, includes, .. }, mut architecture) = (self.nvrtc()?, task.architecture()?);
-        let number = search::version_numbers(&architecture).first().map_or(0, |&number| number as c_int);
-        if !architectures.contains(&number) {
-            // The driver compiles PTX for a GPU that is newer than the toolkit.
-            let older = architectures.iter().filter(|&&known| known < number).max().filter(|_| is_for_this_gpu(task));
-            let known = || architectures.iter().map(|known| format!("sm_{known}")).collect::<Vec<_>>().join(" ");
-            let older = older.ok_or_else(|| {
-                Failure::unsupported(format!("NVRTC {version} has no {architecture}; it has {}", known()))
-            })?;
-            architecture = format!("sm_{older}");
-        }
-        let mut options = vec![format!("--gpu-architecture={architecture}"), "--ptxas-options=-v".into()];
-        // Only a debug build turns the optimiser off in front of ptxas too.
-        options.extend(
-            task.target
-                .options
-                .optimisation
-                .map(|level| if level == 0 { "--device-debug".into() } else { format!("--ptxas-options=-O{level}") }),
-        );
-        options.extend(includes);
-        let is_final = task.has_no_device() || task.device.architecture.as_ref() == Some(&architecture);
-        let output = if is_final && !task.is_emulated() { &architecture } else { "ptx" };
-        Ok(task.compiled_by(route, &format!("NVRTC {version}"), options, Some(output)))
-    }
-
     fn with_ptxas(&mut self, task: &Task, route: Route) -> Result<Route, Failure> {
-        if let (None, Some(ptxas)) = (&self.ptxas, self.tool("ptxas")) {
-            let name = format!(
-                "ptxas {}",
-                ptxas.version_text()?.split(", V").nth(1).and_then(search::version_in).unwrap_or_default()
-            );
-            self.ptxas = Some((ptxas, name));
+        if let (None, Some(tool)) = (&self.ptxas, self.tool("ptxas")) {
+            self.ptxas = Some(Ptxas::new(tool)?);
         }
-        let Some((_, name)) = &self.ptxas else {
-            return if task.has_no_device() {
-                Err(Failure::unavailable(format!("there is no ptxas; {GET_NVRTC}")))
-            } else {
-                Ok(route)
-            };
-        };
-        let architecture = task.architecture()?;
-        let mut options = vec![format!("--gpu-name={architecture}"), "-v".into()];
-        options.extend(task.target.options.optimisation.map(|level| format!("-O{level}")));
-        Ok(task.compiled_by(route, name, options, Some(&architecture)))
+        match &self.ptxas {
+            Some(ptxas) => ptxas.add_to(task, route),
+            None if task.has_no_device() => Err(Failure::unavailable(format!("there is no ptxas; {GET_NVRTC}"))),
+            None => Ok(route),
+        }
     }
 
     /// The unit as PTX, and as a cubin if there is a tool to make one.
     fn build(&mut self, unit: &Unit, options: &[String]) -> Result<(String, Built<Module>), Failure> {
         let (ptx, module, log) = if unit.language == Language::Ptx {
-            let (mut image, mut log) = (Vec::new(), String::new());
-            if let Some((ptxas, _)) = &self.ptxas {
-                let workshop = Workshop::with_file("kernel.ptx", unit.source.as_bytes())?;
-                log = ptxas
-                    .run(&workshop, options.iter().map(String::as_str).chain(["kernel.ptx", "-o", "kernel.cubin"]))?
-                    .log();
-                image = workshop.read(&["kernel.cubin"])?;
-            }
+            let assembled = self.ptxas.as_ref().map(|ptxas| ptxas.assemble(&unit.source, options));
+            let (image, log) = assembled.transpose()?.unwrap_or_default();
             (
                 unit.source.to_string(),
                 Module { image, entries: unit.entries.clone(), variables: unit.variables.clone() },
@@ -234,10 +146,6 @@ impl Toolkit {
         let resources = module.entries.iter().filter_map(|symbol| resources_in(&log, symbol)).collect();
         Ok((ptx, Built { program: module, log, resources }))
     }
-}
-
-fn is_for_this_gpu(task: &Task) -> bool {
-    !task.has_no_device() && task.target.options.arch.is_none()
 }
 
 fn driver_name(api: ModuleApi) -> Result<String, Failure> {
@@ -269,7 +177,7 @@ impl Vendor for Toolkit {
         let route = match language {
             Language::Ptx if task.is_emulated() => route,
             Language::Ptx => self.with_ptxas(task, route)?,
-            _ => self.with_nvrtc(task, route)?,
+            _ => self.nvrtc()?.add_to(task, route)?,
         };
         if task.has_no_device() {
             return Ok(route);
@@ -337,16 +245,4 @@ impl Vendor for Toolkit {
         let workshop = Workshop::with_file("kernel.cubin", &built.program.image)?;
         Ok(built.with(nvdisasm.run(&workshop, ["--print-code", "--print-line-info-inline", "kernel.cubin"])?.stdout))
     }
-}
-
-/// From what `ptxas -v` prints of one kernel.
-fn resources_in(log: &str, symbol: &str) -> Option<Resources> {
-    let own = log.split_once(&format!("Compiling entry function '{symbol}'"))?.1.split("Compiling entry").next()?;
-    let before = |unit: &str| own.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
-    Some(Resources {
-        entry: symbol.into(),
-        registers: before(" registers"),
-        scratch_bytes: before(" bytes cumulative stack size").or(before(" bytes stack frame")),
-        shared_bytes: before(" bytes smem").or(Some(0)),
-    })
 }
