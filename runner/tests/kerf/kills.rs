@@ -1,7 +1,7 @@
 //! Workers and runners that are killed from outside: no result is lost, nobody is blamed, and nothing is left.
 
 use crate::client::{Served, job};
-use crate::processes::{self, descendants, need_proc, signal, wait_until};
+use crate::processes::{self, comes_true, descendants, need_proc, signal};
 use crate::reduce::Desk;
 use crate::sandbox::need_sandbox;
 use crate::support::*;
@@ -40,7 +40,7 @@ impl Traces {
     }
 
     fn assert_none_left(&self) {
-        wait_until("every process ends", || self.processes().is_empty());
+        assert!(comes_true(|| self.processes().is_empty()), "never happened: every process ends");
         assert_eq!(self.0.path().read_dir().unwrap().flatten().map(|entry| entry.path()).next(), None);
     }
 }
@@ -137,7 +137,7 @@ fn a_killed_runner_leaves_nothing_behind() -> Skippable {
         client.start(0, "ocloc:dg2", &job(&kernel("// kerf: timeout 120", "out[0] = 7u;")));
         let is_sleep =
             |id: &u32| std::fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name == "sleep\n");
-        wait_until("the compiler has a child", || traces.processes().iter().any(is_sleep));
+        assert!(comes_true(|| traces.processes().iter().any(is_sleep)), "never happened: the compiler has a child");
         drop(served);
         traces.assert_none_left();
     }

@@ -1,7 +1,7 @@
 //! Finds and signals the processes that a test has started.
 
 use crate::support::Skippable;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub fn need_proc() -> Skippable {
     status_of(std::process::id()).map(drop).ok_or("there is no /proc to find workers in".into())
@@ -35,10 +35,14 @@ pub fn signal(name: &str, process: u32) -> bool {
     std::process::Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).output().unwrap().status.success()
 }
 
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let held = (0..3000).any(|_| {
+/// The limit only keeps a failing test from hanging.
+pub fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > Duration::from_secs(120) {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(20));
-        holds()
-    });
-    assert!(held, "never happened: {what}");
+    }
+    true
 }

@@ -2,7 +2,7 @@
 
 use crate::client::{Client, job};
 use crate::guests::Room;
-use crate::processes::{descendants, need_proc, signal, status_of, wait_until};
+use crate::processes::{comes_true, descendants, need_proc, signal, status_of};
 use crate::support::*;
 use kerf_model::{Job, Status};
 use kerf_protocol::{Greeting, Reply, Request};
@@ -48,7 +48,10 @@ impl Planted {
     }
 
     fn wait_for_metric(&self, start: &str, end: &str) {
-        wait_until(start, || self.room.metrics().lines().any(|line| line.starts_with(start) && line.ends_with(end)));
+        assert!(
+            comes_true(|| self.room.metrics().lines().any(|line| line.starts_with(start) && line.ends_with(end))),
+            "never happened: {start}"
+        );
     }
 }
 
@@ -162,7 +165,10 @@ fn sigterm_lets_running_jobs_end_and_sends_the_rest_away() -> Skippable {
         }
         assert!(matches!(client.socket.read().unwrap(), Message::Close(Some(it)) if it.code == CloseCode::Away));
         assert_eq!(planted.room.served.process.wait().unwrap().code(), Some(0));
-        wait_until("the workers end", || workers.iter().all(|&worker| status_of(worker).is_none()));
+        assert!(
+            comes_true(|| workers.iter().all(|&worker| status_of(worker).is_none())),
+            "never happened: the workers end"
+        );
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! `kerf serve`: who is let in, and what becomes of their workers.
 
 use crate::client::{Served, job};
-use crate::processes::{descendants, need_proc, signal, status_of, wait_until};
+use crate::processes::{comes_true, descendants, need_proc, signal, status_of};
 use crate::support::*;
 use kerf_model::{Job, Stage, Status};
 use kerf_protocol::{Greeting, Reply, Request};
@@ -140,7 +140,7 @@ fn start_endless(served: &Served, client: &mut crate::client::Client) -> Result<
     let user_ticks = || status_of(worker).unwrap()[11].parse::<u64>().unwrap();
     let before = user_ticks();
     client.start(1, SWIFTSHADER, &job(&kernel("// kerf: timeout 100", ENDLESS)));
-    wait_until("the kernel runs", || user_ticks() > before + 30);
+    assert!(comes_true(|| user_ticks() > before + 30), "never happened: the kernel runs");
     Ok(worker)
 }
 
@@ -165,15 +165,15 @@ fn workers_end_with_a_cancel_a_client_or_the_runner() -> Skippable {
     let mut client = served.connect();
     let worker = start_endless(&served, &mut client)?;
     client.send(&Request::Cancel { id: 1 });
-    wait_until("a cancel ends the worker", || status_of(worker).is_none());
+    assert!(comes_true(|| status_of(worker).is_none()), "never happened: a cancel ends the worker");
 
     let worker = start_endless(&served, &mut client)?;
     drop(client);
-    wait_until("a client's leaving ends the worker", || status_of(worker).is_none());
+    assert!(comes_true(|| status_of(worker).is_none()), "never happened: a client's leaving ends the worker");
 
     let mut client = served.connect();
     let worker = start_endless(&served, &mut client)?;
     drop(served);
-    wait_until("the runner's death ends the worker", || status_of(worker).is_none());
+    assert!(comes_true(|| status_of(worker).is_none()), "never happened: the runner's death ends the worker");
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! A user's folder with a `kerf.toml`, and a way to tell what kerf has left behind.
 
 use crate::client::Served;
+use crate::processes::comes_true;
 use crate::support::*;
 use serde_json::Value;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 pub const KERF: &str = env!("CARGO_BIN_EXE_kerf");
@@ -128,18 +128,6 @@ impl Bench {
             files()
         );
     }
-}
-
-/// The limit only keeps a failing test from hanging.
-pub fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !condition() {
-        if start.elapsed() > Duration::from_secs(120) {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    true
 }
 
 pub fn by_command(name: &str, words: &[&str]) -> String {

@@ -3,6 +3,7 @@
 use super::bench::*;
 use crate::client::job;
 use crate::guests::Room;
+use crate::processes::comes_true;
 use crate::support::*;
 use kerf_model::Status;
 use kerf_protocol::{Extension, Hello, Reply, Request, to_text};

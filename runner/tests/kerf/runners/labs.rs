@@ -1,6 +1,7 @@
 //! A real `sshd` and a real Slurm, each on loopback and with all of its files in the test's folder.
 
 use super::bench::*;
+use crate::processes::comes_true;
 use crate::support::*;
 use libtest_mimic::Trial;
 use std::fs::{self, File};

@@ -2,6 +2,7 @@
 
 use super::bench::*;
 use crate::client::Served;
+use crate::processes::comes_true;
 use crate::support::*;
 use libtest_mimic::Trial;
 use std::io::{Read, Write};
