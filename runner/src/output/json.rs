@@ -170,10 +170,11 @@ fn reported(Reported { report, system, kerf_version }: &Reported) -> serde_json:
 /// `report` is of the case as it is, and gives the verdict where there is nothing to bisect.
 pub fn write_bisection(out: &mut impl Write, case: &str, report: &Report, bisection: Option<&Bisection>) -> Result<()> {
     let (verdict, reason) = bisection.map_or((report.verdict, &report.reason), |it| (it.verdict, &it.reason));
-    let summary = bisection.map(|it| [it.history.sentences(), it.passes.sentences()].concat()).unwrap_or_default();
+    let summary = bisection.map(Bisection::sentences).unwrap_or_default();
     let result = json!({
         "version": VERSION, "case": case, "verdict": verdict, "reason": reason, "summary": summary,
         "target": bisection.map(|it| &it.target), "runs_for_good": bisection.map(|it| it.runs_for_good),
+        "taken_as_right": bisection.and_then(|it| it.taken_as_right.as_ref()),
         "toolchains": bisection.map_or(&[][..], |it| &it.history.toolchains),
         "boundaries": bisection.map_or(&[][..], |it| &it.history.boundaries),
         "passes": bisection.map(|it| &it.passes),

@@ -137,7 +137,7 @@ fn write_differences(out: &mut impl Write, buffer: &BufferReport) -> Result<()> 
 }
 
 pub fn write_bisection(out: &mut impl Write, name: &str, bisection: &Bisection) -> Result<()> {
-    let Bisection { verdict, reason, runs_for_good, history, passes, .. } = bisection;
+    let Bisection { verdict, reason, history, .. } = bisection;
     writeln!(out, "{BOLD}{}{BOLD:#}: {BAD}{}{BAD:#}\n  {}\n", inert(name), verdict.name(), inert(reason))?;
     let row = |Toolchain { target, name, state, remark }: &Toolchain| {
         let style = match state {
@@ -150,12 +150,7 @@ pub fn write_bisection(out: &mut impl Write, name: &str, bisection: &Bisection) 
     };
     write_table(out, history.toolchains.iter().map(row).collect())?;
     writeln!(out)?;
-    let sentences = [history.sentences(), passes.sentences()].concat();
-    sentences.iter().try_for_each(|sentence| writeln!(out, "  {}", inert(sentence)))?;
-    if *runs_for_good > 1 {
-        writeln!(out, "  {DIM}note: the finding may come and go, so good means {runs_for_good} runs in a row{DIM:#}")?;
-    }
-    Ok(())
+    bisection.sentences().iter().try_for_each(|sentence| writeln!(out, "  {}", inert(sentence)))
 }
 
 pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()> {

@@ -21,7 +21,7 @@ pub use probe::State;
 
 use kerf_case::Plan;
 use kerf_model::{TargetInfo, TargetSpec};
-use kerf_verdict::{Bench, Examination, Verdict};
+use kerf_verdict::{Bench, Examination, Standing, Trial, Verdict};
 use probe::Prober;
 
 /// What a bisection runs in.
@@ -41,6 +41,8 @@ pub struct Bisection {
     /// The finding that counts as bad, and the same in a sentence.
     pub verdict: Verdict,
     pub reason: String,
+    /// Where nothing says which of two targets is right, the one that is taken to be.
+    pub taken_as_right: Option<TargetSpec>,
     /// How many runs in a row a good toolchain or limit has got right.
     pub runs_for_good: u32,
     pub history: History,
@@ -70,9 +72,12 @@ pub async fn bisect(plan: &Plan, examination: &Examination, host: &impl Host) ->
     if matches!(report.verdict, Verdict::Undefined | Verdict::KerfFault) {
         return None;
     }
-    let targets = trials.iter().filter(|trial| !trial.is_reference());
-    let culprits = targets.clone().filter(|trial| report.accuses(&trial.target));
-    for subject in culprits.chain(targets.filter(|trial| !report.accuses(&trial.target))) {
+    let mut subjects: Vec<_> = trials.iter().zip(&report.targets).filter(|(trial, _)| !trial.is_reference()).collect();
+    // Of two that merely differ, the one without optimisation is the likelier to be right.
+    subjects.sort_by_key(|(Trial { target, .. }, shown)| {
+        (!report.accuses(target), shown.standing == Standing::Disputed && target.options.optimisation == Some(0))
+    });
+    for (subject, _) in subjects {
         let mut prober = Prober::new(plan, examination, subject, host);
         let history = history::trace(&mut prober, subject).await;
         let Some(fault) = &prober.fault else { continue };
@@ -80,6 +85,7 @@ pub async fn bisect(plan: &Plan, examination: &Examination, host: &impl Host) ->
             target: subject.target.clone(),
             verdict: fault.verdict,
             reason: fault.reason.clone(),
+            taken_as_right: prober.judge().filter(|_| fault.is_disputed).cloned(),
             runs_for_good: prober.runs,
             history,
             passes: passes::search(&prober, fault).await,

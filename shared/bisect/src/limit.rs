@@ -44,6 +44,14 @@ pub struct Pass {
     pub function: Option<String>,
 }
 
+impl Pass {
+    /// From what LLVM prints after the number.
+    pub fn read(text: &str) -> Self {
+        let (name, unit) = text.rsplit_once(" on ").unwrap_or((text, ""));
+        Self { name: name.into(), unit: unit.into(), function: function_of(unit).map(Into::into) }
+    }
+}
+
 /// Such as `BISECT: NOT running pass (7) instcombine on main`.
 #[derive(Clone, Copy)]
 pub(crate) struct Line<'a> {
@@ -65,8 +73,7 @@ impl<'a> Line<'a> {
     }
 
     pub fn pass(self) -> Pass {
-        let (name, unit) = self.rest.rsplit_once(" on ").unwrap_or((self.rest, ""));
-        Pass { name: name.into(), unit: unit.into(), function: function_of(unit).map(Into::into) }
+        Pass::read(self.rest)
     }
 }
 

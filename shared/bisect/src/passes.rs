@@ -74,7 +74,7 @@ impl<H: Host> Search<'_, H> {
         let (target, outcome) = (&self.fault.trial.target, &self.fault.trial.outcome);
         let unsupported = |why: String| Ok(Passes::Unsupported { why });
         if !matches!(target.kind, TargetKind::Cuda | TargetKind::Hip | TargetKind::Opencl | TargetKind::Ocloc) {
-            return unsupported(format!("a {} driver takes no options for LLVM", target.kind.name()));
+            return unsupported(format!("`{}` targets take no options for LLVM", target.kind.name()));
         } else if outcome.stage == Some(Stage::Translate) {
             return unsupported("the kernel does not get as far as the compiler".into());
         }

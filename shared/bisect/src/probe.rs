@@ -23,12 +23,21 @@ pub struct Fault {
     pub verdict: Verdict,
     pub reason: String,
     pub suspect: Option<String>,
+    /// Whether it only differs from another target.
+    pub is_disputed: bool,
 }
 
 impl Fault {
     fn of(Examination { report, trials }: &Examination, target: &TargetSpec) -> Option<Self> {
         let trial = trials.iter().find(|trial| trial.target == *target && report.accuses(target))?.clone();
-        Some(Self { trial, verdict: report.verdict, reason: report.reason.clone(), suspect: report.suspect.clone() })
+        let is_disputed = report.targets.iter().any(|it| it.id == *target && it.standing == Standing::Disputed);
+        Some(Self {
+            trial,
+            is_disputed,
+            verdict: report.verdict,
+            reason: report.reason.clone(),
+            suspect: report.suspect.clone(),
+        })
     }
 }
 
@@ -56,6 +65,10 @@ impl<'a, H: Host> Prober<'a, H> {
         let rate = examination.report.repeats.filter(|_| fault.is_some());
         let runs = rate.map_or(plan.repeat, |rate| rate.runs_needed());
         Self { host, fault, runs, plan: Plan { repeat: 1, ..plan.clone() }, judges: judges(examination, subject) }
+    }
+
+    pub fn judge(&self) -> Option<&TargetSpec> {
+        self.judges.last().map(|judge| &judge.target)
     }
 
     /// Takes the target's finding for the one to look for, if there is none yet.

@@ -1,6 +1,6 @@
 //! The answers as sentences, for the terminal and for an issue. Names are between backticks.
 
-use crate::{Boundary, Change, History, Pass, PassSearch, Passes, State};
+use crate::{Bisection, Boundary, Change, History, Pass, PassSearch, Passes, State};
 
 impl State {
     pub fn name(self) -> &'static str {
@@ -12,11 +12,28 @@ impl State {
     }
 }
 
+impl Bisection {
+    pub fn sentences(&self) -> Vec<String> {
+        [self.history.sentences(), self.passes.sentences(), self.premises()].concat()
+    }
+
+    /// What the answers rest on, where that is not plain.
+    pub fn premises(&self) -> Vec<String> {
+        let judge =
+            self.taken_as_right.iter().map(|it| format!("Nothing says which is right, so `{it}` is taken to be."));
+        let runs = Some(self.runs_for_good).filter(|&runs| runs > 1);
+        judge
+            .chain(runs.map(|runs| format!("The finding may come and go, so good means {runs} runs in a row.")))
+            .collect()
+    }
+}
+
 impl History {
     pub fn sentences(&self) -> Vec<String> {
         let bad: Vec<&str> = self.toolchains.iter().filter(|it| it.state == State::Bad).map(|it| &*it.name).collect();
         let which = if bad.len() == self.toolchains.len() { "toolchain" } else { "toolchain that could be judged" };
         match (&self.boundaries[..], &bad[..]) {
+            ([], []) => vec!["No toolchain has shown the finding again.".into()],
             ([], [only]) if self.toolchains.len() == 1 => {
                 vec![format!("{only} is the only toolchain of this target, so there is none to compare it with.")]
             }
@@ -84,7 +101,7 @@ impl PassSearch {
                 [found, "It is bad even with `-opt-bisect-limit=0`.".into()].into_iter().chain(at(0, remark)).collect()
             }
             Passes::BeforePasses => {
-                vec![format!("No pass is at fault that can be skipped: {compiler} fails before the first.")]
+                vec![format!("{compiler} fails before it reaches a pass that can be skipped.")]
             }
             Passes::Unknown { why } => vec![format!("No bad pass was found: {why}.")],
             Passes::Unsupported { why } => vec![format!("The passes cannot be bisected: {why}.")],

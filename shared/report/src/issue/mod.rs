@@ -44,8 +44,8 @@ pub fn issue_with_bisection(finding: &Finding, reproducer: Option<&Reproducer>, 
         ("Kernel", kernel(finding)),
         ("Expected and observed", observed::section(finding)),
         ("Routes and versions", routes(finding)),
-        ("Bisection", bisected.map(|it| bisection::section(finding, it)).unwrap_or_default()),
         ("To reproduce", commands::section(finding, reproducer)),
+        ("Bisection", bisected.map(|it| bisection::section(finding, it)).unwrap_or_default()),
         ("Undefined behaviour", soundness::section(finding)),
     ] {
         blocks.extend((!section.is_empty()).then(|| format!("## {heading}")).into_iter().chain(section));
