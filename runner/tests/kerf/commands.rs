@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use libtest_mimic::Trial;
-use serde_json::Value;
 use std::fs;
 
 pub fn tests() -> Vec<Trial> {
@@ -38,18 +37,6 @@ fn the_terminal_shows_the_first_differences() -> Skippable {
 ";
     assert_eq!((finished.stdout.as_str(), finished.code), (expected, 1));
     Ok(())
-}
-
-fn assert_has_all_of(actual: &Value, golden: &Value) {
-    match golden {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, value)| assert_has_all_of(actual.get(name).expect(name), value))
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| assert_has_all_of(&actual[index], item))
-        }
-        _ => assert_eq!(actual, golden),
-    }
 }
 
 fn json_keeps_every_field_of_version_1() -> Skippable {

@@ -1,5 +1,6 @@
 //! The `kerf` binary, used as people and pages use it, on the drivers that are installed.
 
+mod bisect;
 mod cases;
 mod client;
 mod commands;
@@ -41,6 +42,7 @@ fn main() {
     let tests = [
         // They take longest, so they start first.
         random::tests(),
+        bisect::tests(),
         cases::tests(),
         commands::tests(),
         emulated_amdgpu::tests(),

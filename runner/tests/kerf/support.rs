@@ -171,6 +171,18 @@ pub fn assert_contains(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "`{part}` is not in:\n{}", text.as_ref());
 }
 
+pub fn assert_has_all_of(actual: &Value, golden: &Value) {
+    match golden {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, value)| assert_has_all_of(actual.get(name).expect(name), value))
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, item)| assert_has_all_of(&actual[index], item))
+        }
+        _ => assert_eq!(actual, golden),
+    }
+}
+
 /// Where `cargo xtask toolchain` has put it.
 pub fn toolchain_folder(name: &str) -> Result<PathBuf, String> {
     let all = std::env::var_os("KERF_TOOLCHAINS")
