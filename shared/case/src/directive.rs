@@ -3,10 +3,10 @@
 use crate::error::{clip, suggestion};
 use crate::path::Path;
 use crate::values::{self, Item};
-use crate::{FORMAT_VERSION, language, number};
+use crate::{ExpectedFailure, FORMAT_VERSION, language, number};
 use kerf_model::{Diagnostic, Scalar, Span, TargetSpec, TexelFormat, limits};
 
-pub const KEYWORDS: [&str; 15] = [
+pub const KEYWORDS: [&str; 16] = [
     "version",
     "language",
     "targets",
@@ -22,6 +22,7 @@ pub const KEYWORDS: [&str; 15] = [
     "tolerance",
     "repeat",
     "timeout",
+    "xfail",
 ];
 
 /// Replaces the default rule for comparing one buffer.
@@ -54,6 +55,7 @@ pub enum Directive {
     Tolerance { name: String, tolerance: Tolerance },
     Repeat(u32),
     Timeout(f64),
+    Xfail(ExpectedFailure),
 }
 
 /// The `NAME [TYPE] = VALUES` of a `buffer` or an `expect`.
@@ -142,7 +144,8 @@ pub fn parse_all<'a>(texts: impl Iterator<Item = (&'a str, Origin)>) -> Result<V
 }
 
 pub fn parse(text: &str) -> Result<Directive, String> {
-    let (keyword, rest) = split_word(without_remark(text));
+    let (text, remark) = split_remark(text);
+    let (keyword, rest) = split_word(text);
     let keyword = keyword.to_ascii_lowercase();
     Ok(match keyword.as_str() {
         "version" => match number::count(rest)? {
@@ -193,19 +196,21 @@ pub fn parse(text: &str) -> Result<Directive, String> {
             limits::SHARED_BYTES.check(bytes).map(|()| Directive::Shared(bytes as u32))?
         }
         "texture" => Directive::Texture(texture(rest)?),
+        "xfail" => Directive::Xfail(ExpectedFailure::parse(rest, remark)?),
         "" => return Err("a directive must follow `kerf:`".into()),
         _ => return Err(format!("there is no directive `{}`{}", clip(&keyword), suggestion(&keyword, KEYWORDS))),
     })
 }
 
-/// Drops a `//` remark at the end of a directive.
-fn without_remark(text: &str) -> &str {
+/// A directive, and the `//` remark at its end.
+fn split_remark(text: &str) -> (&str, &str) {
     let mut quoted = false;
     let remark = text.char_indices().find(|&(at, c)| {
         quoted ^= c == '"';
         !quoted && text[at..].starts_with("//")
     });
-    text[..remark.map_or(text.len(), |(at, _)| at)].trim()
+    let (directive, remark) = text.split_at(remark.map_or(text.len(), |(at, _)| at));
+    (directive.trim(), remark.trim_start_matches('/').trim())
 }
 
 fn split_word(text: &str) -> (&str, &str) {

@@ -47,7 +47,8 @@ pub fn freeze(bytes: &[u8], options: &Options, targets: &[TargetSpec]) -> Result
         None => Ok(Frozen { text, extension: extension.into() }),
         // A script has no way to hold every kind of file.
         Some(plan) if matches!(language, Language::Amber | Language::Vkscript) => {
-            let first = Vec::from_iter(targets_line(if targets.is_empty() { &plan.targets } else { targets }));
+            let mut first = Vec::from_iter(targets_line(if targets.is_empty() { &plan.targets } else { targets }));
+            first.extend(plan.expected_failures.iter().map(ToString::to_string));
             let text = case.into_parts(options.files)?.text(&first, &[]);
             limits::SOURCE_BYTES.check(text.len() as u64).map_err(too_large)?;
             Ok(Frozen { text, extension: text_extension(Language::Spirv).into() })

@@ -34,6 +34,7 @@ mod texture;
 mod values;
 mod variable;
 mod wgsl;
+mod xfail;
 
 pub use directive::Tolerance;
 pub use error::{CaseError, Fault};
@@ -44,6 +45,7 @@ pub use glsl::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest, NoGlslCompile
 pub use language::{comment_marker, language_of_extension, text_extension};
 pub use parts::{Parts, contents_line, spell};
 pub use plan::{Allowed, Expect, Output, Plan};
+pub use xfail::{ExpectedFailure, Failure};
 
 use directive::{Line, Origin};
 use kerf_model::{Diagnostic, Language, limits};

@@ -14,7 +14,7 @@ pub struct Parts {
     pub kernel: String,
     /// Each one's entry point and workgroups.
     pub passes: Vec<(String, [u32; 3])>,
-    /// The other directives, but for `version`, `language`, `targets` and `expect`. None reads a file.
+    /// The other directives, but for `version`, `language`, `targets`, `expect` and `xfail`. None reads a file.
     pub directives: Vec<String>,
 }
 
@@ -25,6 +25,7 @@ fn subject(directive: &Directive) -> (std::mem::Discriminant<Directive>, Option<
         Directive::Buffer(data) | Directive::Expect(data) => Some(data.path.clone()),
         Directive::Texture(line) => whole(&line.name),
         Directive::Scalar { name, .. } | Directive::Tolerance { name, .. } => whole(name),
+        Directive::Xfail(line) => whole(&line.targets.iter().map(|it| format!("{it} ").to_lowercase()).collect()),
         _ => None,
     };
     (std::mem::discriminant(directive), path)
@@ -86,7 +87,7 @@ impl Case {
                     needs_files.push(name);
                 }
                 Directive::Version | Directive::Language | Directive::Targets(_) | Directive::Expect(_) => {}
-                Directive::Entry(_) | Directive::Dispatch(_) | Directive::Pass { .. } => {}
+                Directive::Entry(_) | Directive::Dispatch(_) | Directive::Pass { .. } | Directive::Xfail(_) => {}
                 _ => parts.directives.extend(match &line.origin {
                     Origin::File(span) => Some(self.text[span.range()].trim().to_owned()),
                     Origin::Set(text) => Some(comments::without_marker(text).trim().to_owned()),

@@ -1,9 +1,10 @@
 //! From a case to the job that targets run and the rules that judge it.
 
-use crate::directive::{Directive, Line, in_force, only, select};
+use crate::directive::{Directive, Line, Origin, in_force, only, select};
+use crate::parts::replaces;
 use crate::setup::Setup;
 use crate::variable::{Measured, Variable};
-use crate::{Case, CaseError, Files, Kernel, Options, Tolerance};
+use crate::{Case, CaseError, ExpectedFailure, Files, Kernel, Options, Tolerance};
 use kerf_model::{
     Argument, Binding, Constant, Diagnostic, Job, Language, Launch, Leaf, Pass, Pipeline, Route, TargetSpec, Type,
     limits,
@@ -21,6 +22,8 @@ pub struct Plan {
     /// What the case names; often nothing.
     pub targets: Vec<TargetSpec>,
     pub repeat: u32,
+    /// For a suite. They change no verdict.
+    pub expected_failures: Vec<ExpectedFailure>,
     /// The buffers that no directive fills.
     pub defaulted: Vec<String>,
     /// Whether the kernel breaks a rule of its language or uses an optional part of it.
@@ -95,6 +98,11 @@ impl Plan {
             "timeout",
             select(lines, |line| if let Directive::Timeout(seconds) = line { Some(*seconds) } else { None }),
         )?;
+        let sets = Vec::from_iter(lines.iter().filter(|line| matches!(line.origin, Origin::Set(_))));
+        let expected_failure = |line: &Line| match &line.directive {
+            Directive::Xfail(expected) if !sets.iter().any(|set| replaces(set, line)) => Some(expected.clone()),
+            _ => None,
+        };
         let is_made_spirv = matches!(language, Language::Glsl | Language::Amber | Language::Vkscript);
         Ok(Self {
             job: Job {
@@ -110,6 +118,7 @@ impl Plan {
             outputs: Vec::new(),
             targets: in_force(targets).into_iter().flat_map(|(targets, _)| targets.clone()).collect(),
             repeat: repeat.map_or(1, |(count, _)| count),
+            expected_failures: lines.iter().filter_map(expected_failure).collect(),
             defaulted: Vec::new(),
             // kerf cannot judge a native kernel and passes on no invalid SPIR-V, so those refusals count.
             may_be_refused: language == Language::Wgsl,

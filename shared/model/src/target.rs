@@ -173,7 +173,12 @@ impl TargetSpec {
 
     /// Reads targets that are separated by white space.
     pub fn parse_list(text: &str) -> Result<Vec<Self>, TargetError> {
-        split_outside_quotes(text, char::is_whitespace).filter(|word| !word.is_empty()).map(str::parse).collect()
+        Self::split_list(text).map(str::parse).collect()
+    }
+
+    /// The words of such a list.
+    pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
+        split_outside_quotes(text, char::is_whitespace).filter(|word| !word.is_empty())
     }
 
     fn parse(text: &str) -> Result<Self, String> {

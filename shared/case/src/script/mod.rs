@@ -69,10 +69,11 @@ impl Case {
 
     fn refuse_directives(&self) -> Result<(), Diagnostic> {
         use Directive::*;
-        let applies =
-            |it: &Directive| matches!(it, Version | Language | Targets(_) | Tolerance { .. } | Repeat(_) | Timeout(_));
+        let applies = |it: &Directive| {
+            matches!(it, Version | Language | Targets(_) | Tolerance { .. } | Repeat(_) | Timeout(_) | Xfail(_))
+        };
         let message = "a script has its own buffers, runs and expectations; \
-                       it takes only `targets`, `tolerance`, `repeat` and `timeout`";
+                       it takes only `targets`, `tolerance`, `repeat` and `timeout`, and `xfail` for a suite";
         self.lines.iter().find(|line| !applies(&line.directive)).map_or(Ok(()), |line| Err(line.origin.error(message)))
     }
 

@@ -10,6 +10,7 @@ mod spelling;
 mod textures;
 mod values;
 mod vulkan;
+mod xfail;
 
 use kerf_case::{Case, CaseError, Files, NoFiles, Plan};
 
