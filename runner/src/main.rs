@@ -12,6 +12,7 @@ mod pool;
 mod remote;
 mod server;
 mod sharing;
+mod suite;
 mod trust;
 mod worker;
 

@@ -7,5 +7,6 @@ pub mod reduce;
 pub mod report;
 pub mod run;
 pub mod serve;
+mod suite;
 pub mod targets;
 pub mod token;

@@ -1,11 +1,12 @@
 //! `kerf run`
 
+use crate::EXIT_MALFORMED;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::catalog::Unresolved;
 use crate::output::{diagnostic, json, save, terminal};
 use crate::pool::{Pool, Purpose};
+use crate::suite::{folder, gravest};
 use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
-use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
 use kerf_case::Plan;
 use kerf_model::{Diagnostic, TargetKind, TargetSpec, default_targets};
@@ -15,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Case files, links, or - for standard input
+    /// Case files, links, - for standard input, or folders, which run as a suite
     #[arg(required = true, value_name = "CASE")]
-    cases: Vec<PathBuf>,
+    pub(super) cases: Vec<PathBuf>,
     /// Where to run, such as ref or vulkan:lavapipe [default: the case's targets, else ref and every device]
     #[arg(short, long = "target", value_name = "TARGET")]
     targets: Vec<TargetSpec>,
@@ -25,69 +26,117 @@ pub struct Arguments {
     case_options: CaseOptions,
     /// Print one JSON object a line, one for each case
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
     /// Write each case's result, and each target's buffers and log, into this folder
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
+    /// Run the cases as a suite, and write its results into this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub(super) junit: Option<PathBuf>,
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let mut pools = vec![Pool::trusting(Trust::Own).await?];
+    if arguments.junit.is_some() || arguments.cases.iter().any(|case| folder::is_folder(case)) {
+        return super::suite::execute(&arguments).await;
+    }
+    let mut pools = Pools::new().await?;
     let mut codes = Vec::new();
     for path in &arguments.cases {
-        codes.push(run_case(path, &arguments, &mut pools).await?);
+        codes.push(match pools.examine(path, &arguments).await? {
+            Ok(examined) => show(&examined, &arguments)?,
+            Err(refusal) => refusal.show(&arguments).map(|()| EXIT_MALFORMED)?,
+        });
     }
-    let gravest_first = [EXIT_OWN_FAULT, EXIT_MALFORMED, 1, 3];
-    Ok(gravest_first.into_iter().find(|code| codes.contains(code)).unwrap_or(0))
+    Ok(gravest(codes))
 }
 
-/// `pools` has one for each kind of trust so far.
-async fn run_case(path: &Path, arguments: &Arguments, pools: &mut Vec<Pool>) -> Result<u8> {
-    let mut stdout = anstream::stdout();
-    let file = match CaseFile::open(path) {
-        Ok(file) => file,
-        Err(error) => {
-            let message = format!("{error:#}");
-            diagnostic::print_error(&message);
-            return refuse(&CaseFile::name_of(path), &message, None, arguments);
-        }
-    };
-    let trust = file.trust(&arguments.case_options);
-    if pools.iter().all(|pool| pool.trust != trust) {
-        pools.push(Pool::trusting(trust).await?);
-    }
-    let pool = pools.iter().find(|pool| pool.trust == trust).expect("it was just added");
-    if let Some(reported) = file.link.as_ref().and_then(|link| link.reported.as_ref()).filter(|_| !arguments.json) {
-        terminal::write_reported(&mut stdout, &file, reported)?;
-    }
-    let examination = match examine(&file, &arguments.case_options, &arguments.targets, pool).await {
-        Ok(examination) => examination,
-        Err(error) => {
-            diagnostic::print(&file, &error);
-            return refuse(&file.name, &error.message, error.span.map(|span| span.line(&file.source)), arguments);
-        }
-    };
+fn show(examined: &Examined, arguments: &Arguments) -> Result<u8> {
+    let (Examined { file, plan, examination, .. }, mut stdout) = (examined, anstream::stdout());
     if arguments.json {
-        json::write_result(&mut stdout, &file, &examination)?;
+        json::write_result(&mut stdout, file, examination)?;
     } else {
-        terminal::write_report(&mut stdout, &file, &examination.report)?;
+        terminal::write_report(&mut stdout, file, &examination.report)?;
         if arguments.cases.len() > 1 {
             writeln!(stdout)?;
         }
     }
-    if let Some(folder) = &arguments.save {
-        let saved = save::save(folder, &file, &examination)
-            .map_err(|error| anyhow!("cannot save into {}: {error}", folder.display()))?;
-        anstream::eprintln!("saved in {}", saved.display());
+    if !plan.expected_failures.is_empty() {
+        diagnostic::print_note("`xfail` counts only in a suite: run the case's folder, or add `--junit FILE`");
     }
+    examined.save(arguments)?;
     Ok(examination.report.verdict.exit_code())
 }
 
-fn refuse(case: &str, message: &str, line: Option<usize>, arguments: &Arguments) -> Result<u8> {
-    if arguments.json {
-        json::write_error(&mut std::io::stdout(), case, message, line)?;
+/// One for each kind of trust so far.
+pub(super) struct Pools(Vec<Pool>);
+
+impl Pools {
+    pub async fn new() -> Result<Self> {
+        Ok(Self(vec![Pool::trusting(Trust::Own).await?]))
     }
-    Ok(EXIT_MALFORMED)
+
+    pub async fn examine(&mut self, path: &Path, arguments: &Arguments) -> Result<Result<Examined<'_>, Refusal>> {
+        let file = match CaseFile::open(path) {
+            Ok(file) => file,
+            Err(error) => {
+                let (case, message) = (CaseFile::name_of(path), format!("{error:#}"));
+                return Ok(Err(Refusal { case, rendered: diagnostic::render_error(&message), message, line: None }));
+            }
+        };
+        let trust = file.trust(&arguments.case_options);
+        if self.0.iter().all(|pool| pool.trust != trust) {
+            self.0.push(Pool::trusting(trust).await?);
+        }
+        let pool = self.0.iter().find(|pool| pool.trust == trust).expect("it was just added");
+        if let Some(reported) = file.link.as_ref().and_then(|link| link.reported.as_ref()).filter(|_| !arguments.json) {
+            terminal::write_reported(&mut anstream::stdout(), &file, reported)?;
+        }
+        Ok(match plan_and_examine(&file, &arguments.case_options, &arguments.targets, pool).await {
+            Ok((plan, examination)) => Ok(Examined { file, plan, examination, pool }),
+            Err(error) => Err(Refusal {
+                rendered: diagnostic::render(&file, &error),
+                line: error.span.map(|span| span.line(&file.source)),
+                message: error.message,
+                case: file.name,
+            }),
+        })
+    }
+}
+
+pub(super) struct Examined<'a> {
+    pub file: CaseFile,
+    pub plan: Plan,
+    pub examination: Examination,
+    pub pool: &'a Pool,
+}
+
+impl Examined<'_> {
+    pub fn save(&self, arguments: &Arguments) -> Result<()> {
+        let Some(folder) = &arguments.save else { return Ok(()) };
+        let saved = save::save(folder, &self.file, &self.examination)
+            .map_err(|error| anyhow!("cannot save into {}: {error}", folder.display()))?;
+        anstream::eprintln!("saved in {}", saved.display());
+        Ok(())
+    }
+}
+
+/// Why a case is malformed.
+pub(super) struct Refusal {
+    pub case: String,
+    pub message: String,
+    pub line: Option<usize>,
+    /// For a terminal.
+    pub rendered: String,
+}
+
+impl Refusal {
+    pub fn show(&self, arguments: &Arguments) -> Result<()> {
+        anstream::eprint!("{}", self.rendered);
+        if arguments.json {
+            json::write_error(&mut std::io::stdout(), &self.case, &self.message, self.line)?;
+        }
+        Ok(())
+    }
 }
 
 /// `pool` must have the file's own trust.
@@ -97,16 +146,26 @@ pub async fn examine(
     targets: &[TargetSpec],
     pool: &Pool,
 ) -> Result<Examination, Diagnostic> {
-    let mut examination = match file.read(options).and_then(|case| case.plan(file)) {
+    plan_and_examine(file, options, targets, pool).await.map(|(_, examination)| examination)
+}
+
+async fn plan_and_examine(
+    file: &CaseFile,
+    options: &CaseOptions,
+    targets: &[TargetSpec],
+    pool: &Pool,
+) -> Result<(Plan, Examination), Diagnostic> {
+    let (plan, mut examination) = match file.read(options).and_then(|case| case.plan(file)) {
         Ok(plan) => {
             let mut examination = kerf_verdict::examine(&plan, &select(targets, &plan, pool).await?, pool).await;
             kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
-            examination
+            (plan, examination)
         }
         Err(error) => {
             let Some(remainder) = &error.remainder else { return Err(error.diagnostic) };
             let selection = select(targets, remainder, pool).await?;
-            kerf_verdict::examine_remainder(&error, &selection, pool).await.ok_or(error.diagnostic)?
+            let examination = kerf_verdict::examine_remainder(&error, &selection, pool).await;
+            (Plan { repeat: 1, ..Plan::clone(remainder) }, examination.ok_or(error.diagnostic)?)
         }
     };
     let report = &mut examination.report;
@@ -119,7 +178,7 @@ pub async fn examine(
         None if pool.trust == Trust::Withheld && targets.is_empty() => report.notes.push(ONLY_REF.into()),
         _ => {}
     }
-    Ok(examination)
+    Ok((plan, examination))
 }
 
 /// The command line's targets, else the case's, else all that are here.

@@ -12,8 +12,12 @@ use std::io::IsTerminal;
 const MOST_BYTES_SHOWN: usize = 2000;
 
 pub fn print_error(message: &str) {
+    anstream::eprint!("{}", render_error(message));
+}
+
+pub fn render_error(message: &str) -> String {
     let style = anstyle::AnsiColor::Red.on_default().bold();
-    anstream::eprintln!("{style}error{style:#}: {}", inert(message));
+    format!("{style}error{style:#}: {}\n", inert(message))
 }
 
 pub fn print_note(message: &str) {

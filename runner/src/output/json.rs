@@ -1,6 +1,7 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
+use crate::suite::Cell;
 use kerf_link::Reported;
 use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
 use kerf_verdict::{Examination, Lineage, Repeats, Report, Row, Standing, TargetReport, Verdict};
@@ -30,6 +31,8 @@ struct CaseResult<'a> {
     notes: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     reported: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suite: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +89,17 @@ impl Serialize for Hex<'_> {
     }
 }
 
-pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report, trials }: &Examination) -> Result<()> {
+pub fn write_result(out: &mut impl Write, file: &CaseFile, examination: &Examination) -> Result<()> {
+    write_graded(out, file, examination, None)
+}
+
+/// With `cells`, the result also says what a suite makes of it.
+pub fn write_graded(
+    out: &mut impl Write,
+    file: &CaseFile,
+    Examination { report, trials }: &Examination,
+    cells: Option<&[Cell]>,
+) -> Result<()> {
     let targets = report.targets.iter().zip(trials).map(|(target, trial)| Target {
         id: &target.id,
         status: target.status,
@@ -135,8 +148,15 @@ pub fn write_result(out: &mut impl Write, file: &CaseFile, Examination { report,
             .collect(),
         notes: &report.notes,
         reported: file.link.as_ref().and_then(|link| link.reported.as_ref()).map(reported),
+        suite: cells.map(grades),
     };
     write_line(out, &result)
+}
+
+fn grades(cells: &[Cell]) -> serde_json::Value {
+    let grade = |cell: &Cell| json!({"target": cell.target, "grade": cell.grade.name(), "reason": cell.reason});
+    let passed = cells.iter().all(|cell| cell.grade.exit_code() == 0);
+    json!({"ok": passed, "grades": cells.iter().map(grade).collect::<Vec<_>>()})
 }
 
 fn differences(report: &Report) -> Vec<Difference<'_>> {

@@ -8,12 +8,12 @@ use kerf_model::{Status, TargetInfo};
 use kerf_verdict::{BufferReport, Mark, Repeats, Report, Standing, TargetReport};
 use std::io::{Result, Write};
 
-const PLAIN: Style = Style::new();
-const BOLD: Style = PLAIN.bold();
-const DIM: Style = PLAIN.dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const UNSURE: Style = AnsiColor::Yellow.on_default();
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = PLAIN.bold();
+pub(super) const DIM: Style = PLAIN.dimmed();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const UNSURE: Style = AnsiColor::Yellow.on_default();
 
 const MOST_LOG_LINES: usize = 20;
 const MOST_DIAGNOSTICS: usize = 10;
@@ -151,12 +151,13 @@ pub fn write_targets(out: &mut impl Write, targets: &[TargetInfo]) -> Result<()>
     write_table(out, targets.iter().map(row).collect())
 }
 
-fn write_table(out: &mut impl Write, rows: Vec<Vec<(Style, String)>>) -> Result<()> {
+pub(super) fn write_table(out: &mut impl Write, rows: Vec<Vec<(Style, String)>>) -> Result<()> {
     let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(width));
     for row in &rows {
         let last = row.iter().rposition(|(_, text)| !text.is_empty()).unwrap_or(0);
         for (column, (style, text)) in row.iter().enumerate().take(last + 1) {
-            let width = if column == last { 0 } else { width(column) };
+            let width = if column == last { 0 } else { widths[column] };
             write!(out, "  {style}{:width$}{style:#}", inert(text))?;
         }
         writeln!(out)?;

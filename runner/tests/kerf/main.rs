@@ -30,6 +30,7 @@ mod runners;
 mod sandbox;
 mod server;
 mod simulators;
+mod suites;
 mod support;
 mod targets;
 mod vendors;
@@ -66,6 +67,7 @@ fn main() {
         sandbox::tests(),
         server::tests(),
         simulators::tests(),
+        suites::tests(),
         targets::tests(),
         vendors::tests(),
         vulkan::tests(),
