@@ -5,9 +5,10 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { text as textOf } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 
-const TARGET = resolve(process.env.CARGO_TARGET_DIR ?? "target");
+export const TARGET = resolve(process.env.CARGO_TARGET_DIR ?? "target");
 export const KERF = join(TARGET, "debug/kerf");
 const WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
 
@@ -16,16 +17,20 @@ export const caseText = (path) => readFileSync(join("cases", path), "utf8");
 /** glslang's binary of a GLSL file. */
 export const compileGlsl = (path) => execFileSync(KERF, ["emit", path, "--to", "spirv"]);
 
-export async function serve(options = [], environment = {}) {
-  const server = spawn(KERF, ["serve", "--listen", "127.0.0.1:0", "--page", "dist", ...options], {
-    env: { ...process.env, ...environment },
-    stdio: ["ignore", "pipe", "ignore"],
+/** `installed` is another kerf, with its own page: its `program`, `cwd` and `env`. */
+export async function serve(options = [], environment = {}, installed = undefined) {
+  const page = installed ? [] : ["--page", "dist"];
+  const server = spawn(installed?.program ?? KERF, ["serve", "--listen", "127.0.0.1:0", ...page, ...options], {
+    cwd: installed?.cwd,
+    env: { ...(installed?.env ?? process.env), ...environment },
+    stdio: ["ignore", "pipe", installed ? "pipe" : "ignore"],
   });
+  const log = installed && textOf(server.stderr);
   const [address] = await once(createInterface(server.stdout), "line");
   const stop = async () => {
     if (server.kill()) await once(server, "exit");
   };
-  return { address, bare: address.split("#")[0], stop };
+  return { address, bare: address.split("#")[0], stop, log };
 }
 
 export function launch({ webgpu }) {

@@ -16,7 +16,7 @@ mod suite;
 mod trust;
 mod worker;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -61,6 +61,8 @@ enum Command {
     Serve(Box<commands::serve::Arguments>),
     /// Issue, list and revoke the tokens of a room
     Token(commands::token::Arguments),
+    /// Print the script that completes kerf's commands in a shell
+    Completions(commands::completions::Arguments),
     #[command(hide = true)]
     Worker(worker::child::Arguments),
 }
@@ -104,6 +106,7 @@ fn execute(command: Command) -> anyhow::Result<u8> {
         Command::Targets(arguments) => runtime()?.block_on(commands::targets::execute(arguments)),
         Command::Serve(arguments) => runtime()?.block_on(commands::serve::execute(*arguments)),
         Command::Token(arguments) => commands::token::execute(arguments),
+        Command::Completions(arguments) => commands::completions::execute(arguments, &Arguments::command()),
         Command::Worker(arguments) => worker::child::serve(arguments),
     }
 }

@@ -1,8 +1,7 @@
 //! A folder to carry to a machine with a GPU: kerf, every case, the compilers and a script.
 
-use crate::toolchains;
+use crate::{folders, toolchains};
 use anyhow::Result;
-use std::path::PathBuf;
 use xshell::{Shell, cmd};
 
 /// A GPU's driver has no compiler for CUDA or HIP C.
@@ -10,7 +9,7 @@ const COMPILERS: [&str; 2] = ["cuda-12.9", "hip-6.3"];
 
 /// Without `with_compilers`, the folder relies on that machine's own toolkits.
 pub fn build(shell: &Shell, with_compilers: bool) -> Result<()> {
-    let target = shell.var_os("CARGO_TARGET_DIR").map_or(PathBuf::from("target"), PathBuf::from);
+    let target = folders::target(shell);
     let folder = target.join("gpu-check");
     cmd!(shell, "cargo build --locked").run()?;
     shell.remove_path(&folder)?;

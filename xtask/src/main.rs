@@ -1,11 +1,14 @@
 //! Every chore, as `cargo xtask NAME`. Each installs what it needs first.
 
+mod dist;
+mod folders;
 mod gpu_check;
 mod packages;
+mod page;
 mod toolchains;
 mod web_tools;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use std::path::Path;
 use std::process::ExitCode;
 use web_tools::WebTools;
@@ -14,6 +17,7 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "usage: cargo xtask NAME
   serve [ARGUMENT]...   build kerf and its page, and serve it; arguments go to `kerf serve`
   page                  build the page into dist/
+  dist [--debug]        make the archive of a release in target/dist/
   test                  run every test, native and in Chromium
   lint                  rustfmt, clippy for native and wasm32, Biome and tsc
   bench [NAME]...       run the benchmarks, or those whose names start so, such as `reduce` or `page`
@@ -21,6 +25,7 @@ const USAGE: &str = "usage: cargo xtask NAME
   gpu-check [--bare]    make a folder that runs every case on a machine with a GPU and no network";
 
 fn main() -> ExitCode {
+    forget_own_package();
     run().map_or_else(
         |error| {
             eprintln!("error: {error:#}");
@@ -30,13 +35,26 @@ fn main() -> ExitCode {
     )
 }
 
+/// `cargo run` describes xtask in variables that ring's build script watches. With them, ring and all that uses it
+/// would be compiled again at each change between xtask's Cargo and the user's own.
+fn forget_own_package() {
+    let is_about_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_about_xtask)) {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::remove_var(name) };
+    }
+}
+
 fn run() -> Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask is in no workspace")?);
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first().map(|(name, rest)| (name.as_str(), rest)) {
         Some(("serve", rest)) => serve(&shell, rest),
-        Some(("page", [])) => build_page(&shell),
+        Some(("page", [])) => page::build(&shell),
+        Some(("page-for-cargo", [out, target])) => page::build_for_cargo(&shell, Path::new(out), Path::new(target)),
+        Some(("dist", [])) => dist::release(&shell),
+        Some(("dist", [flag])) if flag == "--debug" => dist::debug(&shell),
         Some(("test", [])) => test(&shell),
         Some(("lint", [])) => lint(&shell),
         Some(("bench", names)) => bench(&shell, names),
@@ -47,17 +65,11 @@ fn run() -> Result<()> {
     }
 }
 
-fn build_page(shell: &Shell) -> Result<()> {
-    let tools = WebTools::install(shell)?;
-    // Trunk refuses the usual `NO_COLOR=1`.
-    Ok(tools.apply(cmd!(shell, "trunk build")).env_remove("NO_COLOR").run()?)
-}
-
 fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
     if let Err(error) = packages::install(shell, packages::DRIVERS_AND_BROWSER) {
         eprintln!("warning: {error}; kerf will serve the targets that are here");
     }
-    build_page(shell)?;
+    page::build(shell)?;
     Ok(cmd!(shell, "cargo run --locked --bin kerf -- serve {arguments...}").run()?)
 }
 
@@ -66,7 +78,7 @@ fn test(shell: &Shell) -> Result<()> {
     packages::install_lab(shell)?;
     toolchains::install_all(shell)?;
     cmd!(shell, "cargo test --locked").run()?;
-    build_page(shell)?;
+    page::build(shell)?;
     Ok(cmd!(shell, "npm test").run()?)
 }
 
@@ -94,7 +106,7 @@ fn bench(shell: &Shell, names: &[String]) -> Result<()> {
     if !names.is_empty() && page.is_empty() {
         return Ok(());
     }
-    build_page(shell)?;
+    page::build(shell)?;
     cmd!(shell, "node app/bench/reference.js").run()?;
     Ok(cmd!(shell, "node app/bench/explorer.js").run()?)
 }

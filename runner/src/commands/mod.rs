@@ -1,5 +1,6 @@
 //! One module for each command. Each returns its exit code.
 
+pub mod completions;
 pub mod emit;
 pub mod init;
 pub mod link;

@@ -6,6 +6,7 @@ use crate::server::door::{self, Door};
 use crate::server::http::{self, Site};
 use crate::server::join::{self, PublicUrl};
 use crate::server::limits::{self, Limits};
+use crate::server::page::Page;
 use crate::server::shutdown::Signals;
 use crate::server::tokens::{self, TokenFile, Tokens};
 use crate::server::{Policy, Server, pipe};
@@ -15,7 +16,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use kerf_model::limits::TIMEOUT_SECONDS;
 use std::io::{ErrorKind, IsTerminal};
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
@@ -31,7 +32,7 @@ pub struct Arguments {
     /// Serve one client on standard input and output, as behind `ssh` or `srun`
     #[arg(long, conflicts_with_all = ["listen", "room", "url", "tls_cert", "behind_proxy"])]
     stdio: bool,
-    /// The folder of the built page [default: the one that `cargo xtask page` builds]
+    /// The folder of the built page [default: the one inside kerf, else the one that `cargo xtask page` builds]
     #[arg(long, value_name = "DIR", env = "KERF_PAGE")]
     page: Option<PathBuf>,
     /// The most that a client's `timeout` may be
@@ -127,10 +128,8 @@ async fn serve_site(arguments: &Arguments) -> Result<()> {
     let address = listener.local_addr()?;
     let own_url = format!("{}://{address}", if has_tls { "https" } else { "http" });
     let url = room.url.clone().map_or_else(|| own_url.parse(), Ok).map_err(|_| anyhow!("{address} needs `--url`"))?;
-    let page = arguments.page.clone().unwrap_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("dist"));
-    if !page.join("index.html").is_file() {
-        arguments.warn(http::NO_PAGE);
-    }
+    let page = Page::new(arguments.page.as_deref());
+    page.advice().inspect(|advice| arguments.warn(advice));
     let server = prepare(arguments).await?;
     let signals = Signals::catch()?;
     let here: Vec<String> = server.targets.iter().filter(|it| it.available).map(|it| it.id.to_string()).collect();

@@ -2,6 +2,7 @@
 
 use super::door::{Door, Peer};
 use super::join::PublicUrl;
+use super::page::Page;
 use super::tokens::Tokens;
 use super::{Server, guard, metrics, socket};
 use axum::Router;
@@ -11,11 +12,8 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use std::net::IpAddr;
-use std::path::Path;
 use std::sync::Arc;
-use tower_http::services::ServeDir;
 
-pub const NO_PAGE: &str = "the page is not built; run `cargo xtask page` in kerf's source folder, or pass `--page DIR`";
 const HEALTH: &str = "/health";
 
 pub struct Site {
@@ -26,14 +24,12 @@ pub struct Site {
     pub is_behind_proxy: bool,
 }
 
-pub async fn serve(door: Door, site: &Arc<Site>, page: &Path) -> std::io::Result<()> {
-    let missing = if page.join("index.html").is_file() { "not found" } else { NO_PAGE };
-    let files = ServeDir::new(page).fallback(get(move || async move { (StatusCode::NOT_FOUND, missing) }));
+pub async fn serve(door: Door, site: &Arc<Site>, page: &Page) -> std::io::Result<()> {
     let router = Router::new()
         .route("/ws", get(upgrade))
         .route(HEALTH, get(health))
         .route("/metrics", get(show_metrics))
-        .fallback_service(files)
+        .fallback_service(page.router())
         .layer(from_fn_with_state(Arc::clone(site), screen))
         .with_state(Arc::clone(site));
     axum::serve(door, router.into_make_service_with_connect_info::<Peer>()).await

@@ -7,6 +7,7 @@ mod job;
 pub mod join;
 pub mod limits;
 mod metrics;
+pub mod page;
 pub mod pipe;
 mod probation;
 mod queue;
