@@ -48,6 +48,7 @@ fn build_page(root: &Path) -> Result<PathBuf, String> {
     for (name, _) in vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_this_build)) {
         xtask.env_remove(name);
     }
+    xtask.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     // A target folder that lasts has the page's dependencies already, or keeps them for the next time.
     let lasting = var_os("CARGO_TARGET_DIR").map(PathBuf::from).unwrap_or(root.join("target"));
     xtask.arg(if out.starts_with(&lasting) { lasting } else { out.join("target") });

@@ -39,7 +39,8 @@ test("the archive has one binary with the page inside, completions and the site"
 
   const site = readdirSync(join(unpacked, "site"));
   assert.deepEqual(site, readdirSync("dist"));
-  const complete = 'source completions/kerf.bash; COMP_WORDS=(kerf run --ju); COMP_CWORD=2; _kerf kerf --ju run; echo "$COMPREPLY"';
+  const complete =
+    'source completions/kerf.bash; COMP_WORDS=(kerf run --ju); COMP_CWORD=2; _kerf kerf --ju run; echo "$COMPREPLY"';
   assert.equal(run("bash", ["-c", complete], { cwd: unpacked }), "--junit");
   for (const name of ["kerf.bash", "_kerf", "kerf.fish"]) {
     assert.doesNotMatch(readFileSync(join(unpacked, "completions", name), "utf8"), /memory-bytes/);
@@ -77,22 +78,24 @@ function snapshot() {
   const isSource = (path) => !/^(\.git|target|dist|node_modules)$/.test(path);
   for (const name of readdirSync(".").filter(isSource)) cpSync(name, join(folder, name), { recursive: true });
   const git = (...options) =>
-    run("git", ["-c", "user.name=test", "-c", "user.email=test@example.org", ...options], { ...stranger(), cwd: folder });
+    run("git", ["-c", "user.name=test", "-c", "user.email=test@example.org", ...options], {
+      ...stranger(),
+      cwd: folder,
+    });
   git("init");
   git("add", ".");
   git("commit", "--message=snapshot");
   return pathToFileURL(folder).href;
 }
 
-/** Cargo keeps its clones and what it compiled of them, and no later run has the same URL. */
-function forgetClone(messages) {
-  for (const folder of ["git/db", "git/checkouts"].map((name) => join(CARGO_HOME, name)).filter(existsSync)) {
-    for (const name of readdirSync(folder).filter((name) => name.startsWith("kerf-under-test-"))) {
-      rmSync(join(folder, name), { recursive: true });
-    }
-  }
-  const files = messages.filter((it) => it.package_id?.startsWith("git+")).flatMap((it) => it.filenames ?? []);
-  for (const file of files) rmSync(file, { force: true });
+/** Where Cargo keeps a clone of kerf and what it compiles of that. No later run could use them, as its URL is another. */
+function cargosCopies() {
+  const inside = (folder, pattern) =>
+    existsSync(folder) ? readdirSync(folder).flatMap((name) => (pattern.test(name) ? join(folder, name) : [])) : [];
+  return [
+    ...["db", "checkouts"].flatMap((name) => inside(join(CARGO_HOME, "git", name), /^kerf-under-test-/)),
+    ...["deps", "build", ".fingerprint"].flatMap((name) => inside(join(TARGET, "debug", name), /^(lib)?kerf[-_]/)),
+  ];
 }
 
 test("`cargo install --git` without the page's tools gives a kerf that says how to get the page", async (t) => {
@@ -101,11 +104,11 @@ test("`cargo install --git` without the page's tools gives a kerf that says how 
   writeFileSync(join(cwd, "trunk"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
   const crates = readFileSync("Cargo.toml", "utf8").match(/^kerf-[a-z]+(?= = \{ opt-level)/gm);
   const unoptimised = crates.map((name) => `--config=profile.dev.package.${name}.opt-level=0`);
-  const cheaply = ["--debug", "--features=as-tested", "--message-format=json", ...unoptimised];
+  const cheaply = ["--debug", "--features=as-tested", ...unoptimised];
+  const earlier = cargosCopies();
   const install = spawnSync("cargo", ["install", "--locked", "--git", snapshot(), "kerf", "--root", root, ...cheaply], {
     cwd,
     encoding: "utf8",
-    maxBuffer: 64 << 20,
     env: {
       ...process.env,
       ...env,
@@ -118,7 +121,7 @@ test("`cargo install --git` without the page's tools gives a kerf that says how 
       KERF_BUILD_PAGE: "1",
     },
   });
-  forgetClone(install.stdout.split("\n").flatMap((line) => (line.startsWith("{") ? JSON.parse(line) : [])));
+  for (const path of cargosCopies().filter((path) => !earlier.includes(path))) rmSync(path, { recursive: true });
   assert.equal(install.status, 0, install.stderr);
   rmSync(join(far, "kerf-under-test"), { recursive: true });
   assert.deepEqual(readdirSync(join(root, "bin")), ["kerf"]);
