@@ -1,6 +1,7 @@
 //! One module for each command. Each returns its exit code.
 
 pub mod bisect;
+pub mod completions;
 pub mod emit;
 pub mod init;
 pub mod link;
@@ -8,5 +9,6 @@ pub mod reduce;
 pub mod report;
 pub mod run;
 pub mod serve;
+mod suite;
 pub mod targets;
 pub mod token;

@@ -31,6 +31,7 @@ mod runners;
 mod sandbox;
 mod server;
 mod simulators;
+mod suites;
 mod support;
 mod targets;
 mod vendors;
@@ -68,6 +69,7 @@ fn main() {
         sandbox::tests(),
         server::tests(),
         simulators::tests(),
+        suites::tests(),
         targets::tests(),
         vendors::tests(),
         vulkan::tests(),
