@@ -8,6 +8,8 @@ use kerf_model::{Diagnostic, Job, Module, Status};
 pub const ANY_DEVICE: [&str; 4] =
     ["--target-env", "vulkan1.3", "--scalar-block-layout", "--workgroup-scalar-block-layout"];
 
+pub const REFUSES: &str = "spirv-val refuses the module: ";
+
 /// The failure is `unsupported`, so that no target is blamed. What it returns is for the log.
 pub fn check(job: &Job, rules: &[&str]) -> Result<String, Failure> {
     let Ok(program) = which::which("spirv-val") else { return Ok(String::new()) };
@@ -22,10 +24,7 @@ pub fn check(job: &Job, rules: &[&str]) -> Result<String, Failure> {
             continue;
         }
         let said = describe(&failure.message, module).with_line(&job.source);
-        return Err(Failure {
-            log: failure.log,
-            ..Failure::unsupported(format!("spirv-val refuses the module: {said}"))
-        });
+        return Err(Failure { log: failure.log, ..Failure::unsupported(format!("{REFUSES}{said}")) });
     }
     Ok(log)
 }

@@ -3,11 +3,12 @@
 
 use super::search::version_in;
 use super::vendor::Failure;
-use super::{Backend, Class, Device, Driver, Session, Task, vulkan};
-use kerf_model::{Language, Outcome, Route, Stage, Status, TargetKind};
+use super::{Backend, Class, Device, Driver, Session, Task, spirv_val, vulkan};
+use kerf_model::{Diagnostic, Language, Outcome, Route, Stage, Status, TargetKind};
 use kerf_protocol::worker::Progress;
 use kerf_webgpu::Gpu;
 use pollster::block_on;
+use std::cell::OnceCell;
 use std::path::Path;
 
 pub struct Wgpu {
@@ -73,7 +74,14 @@ impl Backend for Wgpu {
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         };
         let adapters = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(self.backends));
-        Box::new(WgpuSession { language: self.language, adapters, gpu: None, direct: None, has_failed_to_open: false })
+        Box::new(WgpuSession {
+            language: self.language,
+            adapters,
+            gpu: None,
+            direct: None,
+            has_failed_to_open: false,
+            is_fresh: true,
+        })
     }
 }
 
@@ -83,6 +91,7 @@ struct WgpuSession {
     gpu: Option<Gpu>,
     direct: Option<vulkan::Direct>,
     has_failed_to_open: bool,
+    is_fresh: bool,
 }
 
 impl WgpuSession {
@@ -114,15 +123,30 @@ impl Session for WgpuSession {
             };
         }
         // Bad code from naga can bring a driver down at any later stage.
-        let route = Route { options: target.options.words(), ..Route::new(job.language) }
-            .through(kerf_translate::NAGA, &[Stage::Translate, Stage::Compile, Stage::Run], Some(self.language))
-            .through(&device.tools, &[Stage::Compile, Stage::Run], None);
+        let through = |output, stages: &[Stage]| {
+            Route { options: target.options.words(), ..Route::new(job.language) }
+                .through(kerf_translate::NAGA, &[Stage::Translate, Stage::Compile, Stage::Run], Some(output))
+                .through(&device.tools, stages, None)
+        };
+        let route = through(self.language, &[Stage::Compile, Stage::Run]);
+        // The check takes as long as a small run, and each finding is confirmed by a worker's first job.
+        let is_checked = std::mem::take(&mut self.is_fresh) && target.kind == TargetKind::Vulkan;
+        let flaw = OnceCell::new();
+        let excused = || flaw.get().is_some_and(Option::is_some).then(|| through("invalid spirv", &[]));
+        let enter = |stage| {
+            if is_checked && stage == Stage::Compile {
+                progress(Progress { stage, route: route.clone() });
+                flaw.get_or_init(|| flaw_in_spirv(task));
+            }
+            progress(Progress { stage, route: excused().unwrap_or_else(|| route.clone()) });
+        };
         match self.gpu(device) {
             Ok(gpu) => {
                 let source = kerf_translate::without_subgroups_extension(&job.source);
-                block_on(gpu.run(job, &source, &target.options, route.clone(), &|stage| {
-                    progress(Progress { stage, route: route.clone() })
-                }))
+                let mut outcome = block_on(gpu.run(job, &source, &target.options, route.clone(), &enter));
+                outcome.route = excused().unwrap_or(outcome.route);
+                outcome.warnings.extend(flaw.into_inner().flatten().map(Diagnostic::warning));
+                outcome
             }
             Err(cause) => {
                 self.has_failed_to_open = true;
@@ -136,6 +160,14 @@ impl Session for WgpuSession {
             || self.gpu.as_ref().is_some_and(Gpu::is_lost)
             || self.direct.as_ref().is_some_and(|direct| direct.is_spent)
     }
+}
+
+/// A driver may do anything with an invalid module, so it is no suspect then.
+fn flaw_in_spirv(Task { job, target, .. }: &Task) -> Option<String> {
+    let made = vulkan::wgsl::translate(job, &target.options, None).ok()?;
+    let refusal = spirv_val::check(&made, &spirv_val::ANY_DEVICE).err()?.message;
+    let cause = refusal.strip_prefix(spirv_val::REFUSES)?.lines().next()?;
+    Some(format!("spirv-val refuses what {} makes of this kernel: {cause}", kerf_translate::NAGA))
 }
 
 fn describe(ordinal: usize, adapter: &wgpu::Adapter) -> Device {

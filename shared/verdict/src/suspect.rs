@@ -22,7 +22,8 @@ impl<'a> Suspects<'a> {
     }
 
     fn tools(&self, trial: usize) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.trials[trial].outcome.route.steps.iter().map(|step| step.tool.as_str())
+        let steps = self.trials[trial].outcome.route.steps.iter();
+        steps.filter(|step| !step.stages.is_empty()).map(|step| step.tool.as_str())
     }
 
     fn shared_by(&self, group: &[usize]) -> Vec<&'a str> {

@@ -105,7 +105,9 @@ impl Gpu {
         if let Some(error) = error {
             let status =
                 if blames_device(&error, &error.to_string()) { Status::Unsupported } else { Status::CompileError };
-            return Err(Failure::new(status, Stage::Compile, error));
+            // wgpu has naga fill in the overrides only now, and no driver has seen the kernel yet.
+            let is_in_naga = error.to_string().contains("Pipeline constant error");
+            return Err(Failure::new(status, if is_in_naga { Stage::Translate } else { Stage::Compile }, error));
         }
         // When a Vulkan driver refuses a pipeline, wgpu raises no error and gives the device up.
         self.check_not_lost(Status::CompileError, Stage::Compile)?;
