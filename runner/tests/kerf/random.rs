@@ -2,6 +2,7 @@
 //! its evidence.
 
 use crate::support::*;
+use kerf_generate::{Feature, Recipe};
 use libtest_mimic::Trial;
 use serde_json::Value;
 use std::ops::Range;
@@ -12,17 +13,25 @@ pub fn tests() -> Vec<Trial> {
 
 fn wgsl_through_ptx() -> Skippable {
     need(&["cuda:sm_80"])?;
-    check(kerf_generate::wgsl, "wgsl", &["ref", "cuda:sm_80,emu"])
+    check(wgsl, "wgsl", &["ref", "cuda:sm_80,emu"])
 }
 
 fn wgsl_through_gfx942() -> Skippable {
     need_version("hip:gfx942", "hiprtc")?;
-    check(kerf_generate::wgsl, "wgsl", &["ref", "hip:gfx942,O0,emu", "hip:gfx942,O2,emu"])
+    check(wgsl, "wgsl", &["ref", "hip:gfx942,O0,emu", "hip:gfx942,O2,emu"])
 }
 
 fn llvm_ir_through_gfx950() -> Skippable {
     need_llvm()?;
-    check(kerf_generate::llvm, "ll", &["ref", "hip:gfx950,O0,emu", "hip:gfx950,O2,emu"])
+    check(llvm, "ll", &["ref", "hip:gfx950,O0,emu", "hip:gfx950,O2,emu"])
+}
+
+fn wgsl(seed: u64) -> String {
+    kerf_generate::wgsl(&Recipe::new(seed, [Feature::Branches, Feature::Loops, Feature::I64]))
+}
+
+fn llvm(seed: u64) -> String {
+    kerf_generate::llvm(&Recipe::new(seed, [Feature::Branches, Feature::Loops]))
 }
 
 fn seeds() -> Range<u64> {

@@ -4,21 +4,13 @@ use oorandom::Rand64;
 
 pub struct Dice(Rand64);
 
-/// What a generator writes next.
-#[derive(Clone, Copy)]
-pub enum Statement {
-    Arithmetic,
-    /// Several bit operations over a few values, which compilers merge.
-    BitChain,
-    /// A detour through integers of another width.
-    OtherWidth,
-    Branch,
-    Loop,
-}
-
 impl Dice {
     pub fn new(seed: u64) -> Self {
         Self(Rand64::new(seed.into()))
+    }
+
+    pub fn word(&mut self) -> u64 {
+        self.0.rand_u64()
     }
 
     pub fn below(&mut self, end: usize) -> usize {
@@ -47,14 +39,5 @@ impl Dice {
             _ => self.0.rand_u64(),
         };
         value & (u64::MAX >> (64 - width))
-    }
-
-    /// The statements of a block that lies inside `depth` others.
-    pub fn block(&mut self, depth: u32) -> Vec<Statement> {
-        use Statement::*;
-        let all = [Arithmetic, Arithmetic, Arithmetic, BitChain, OtherWidth, Branch, Loop];
-        let kinds = if depth < crate::MOST_NESTING { &all[..] } else { &all[..5] };
-        let count = if depth == 0 { 4 + self.below(5) } else { 1 + self.below(3) };
-        (0..count).map(|_| self.pick(kinds)).collect()
     }
 }

@@ -1,13 +1,32 @@
 //! LLVM IR for AMDGPU. It has no flag that promises anything, its shifts are masked and its divisors are made safe.
 
-use crate::dice::{Dice, Statement};
-use crate::{INVOCATIONS, VARIABLES, buffers};
+use crate::dice::Dice;
+use crate::{Feature, Recipe};
 use std::collections::BTreeSet;
 
-pub fn llvm(seed: u64) -> String {
+/// More than a wave, and no multiple of one.
+const INVOCATIONS: usize = 80;
+/// Each invocation loads and stores this many words.
+const VARIABLES: usize = 4;
+const WORDS: usize = INVOCATIONS * VARIABLES;
+const MOST_NESTING: u32 = 2;
+
+#[derive(Clone, Copy)]
+enum Statement {
+    Arithmetic,
+    /// Several bit operations over a few values, which compilers merge.
+    BitChain,
+    /// A detour through integers of another width.
+    OtherWidth,
+    Branch,
+    Loop,
+}
+
+pub fn llvm(recipe: &Recipe) -> String {
     let (text, declarations, variables) = Default::default();
-    let mut writer = Writer { dice: Dice::new(seed), text, declarations, variables, label: "start".into(), names: 0 };
-    let directives = buffers(&mut writer.dice, ";");
+    let dice = Dice::new(recipe.seed);
+    let mut writer = Writer { recipe, dice, text, declarations, variables, label: "start".into(), names: 0 };
+    let inputs = [(); WORDS].map(|()| format!("{:#x}", writer.dice.edgy(32))).join(" ");
     let lane = writer.call(32, "amdgcn.workitem.id.x", &[]);
     let first = writer.value(format!("mul i32 {lane}, {VARIABLES}"));
     let place = |writer: &mut Writer, buffer: &str, at: usize| {
@@ -26,7 +45,9 @@ pub fn llvm(seed: u64) -> String {
     format!(
         "; kerf: language llvm
 ; kerf: workgroup {INVOCATIONS}
-{directives}target triple = \"amdgcn-amd-amdhsa\"
+; kerf: buffer input u32 = {inputs}
+; kerf: buffer output u32 = 0*{WORDS}
+target triple = \"amdgcn-amd-amdhsa\"
 
 define amdgpu_kernel void @random(ptr addrspace(1) readonly %input, ptr addrspace(1) %output) {{
 start:
@@ -39,7 +60,8 @@ start:
     )
 }
 
-struct Writer {
+struct Writer<'a> {
+    recipe: &'a Recipe,
     dice: Dice,
     text: String,
     declarations: BTreeSet<String>,
@@ -50,7 +72,7 @@ struct Writer {
     names: u32,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn name(&mut self, start: &str) -> String {
         self.names += 1;
         format!("{start}{}", self.names)
@@ -76,11 +98,24 @@ impl Writer {
     }
 
     fn block(&mut self, depth: u32) {
-        for statement in self.dice.block(depth) {
+        use Statement::*;
+        let all = [Arithmetic, Arithmetic, Arithmetic, BitChain, OtherWidth, Branch, Loop];
+        let kinds = if depth < MOST_NESTING { &all[..] } else { &all[..5] };
+        let count = if depth == 0 { 4 + self.dice.below(5) } else { 1 + self.dice.below(3) };
+        for statement in Vec::from_iter((0..count).map(|_| self.dice.pick(kinds))) {
+            let start = self.text.len();
             let (target, mut values) = (self.dice.below(VARIABLES), self.variables.to_vec());
             let result = match statement {
-                Statement::Arithmetic => self.expression(32, &values, 2),
-                Statement::BitChain => {
+                Branch if self.recipe.has(Feature::Branches) => {
+                    self.branch(depth);
+                    continue;
+                }
+                Loop if self.recipe.has(Feature::Loops) => {
+                    self.repeat(depth);
+                    continue;
+                }
+                Arithmetic | Branch => self.expression(32, &values, 2),
+                BitChain | Loop => {
                     for _ in 0..3 + self.dice.below(4) {
                         let (a, b) = (values[values.len() - 1].clone(), self.operand(32, &values, 0));
                         let operation = self.dice.pick(&["and", "or", "xor"]);
@@ -88,21 +123,17 @@ impl Writer {
                     }
                     values[values.len() - 1].clone()
                 }
-                Statement::OtherWidth => self.in_other_width(&values),
-                Statement::Branch => {
-                    self.branch(depth);
-                    continue;
-                }
-                Statement::Loop => {
-                    self.repeat(depth);
-                    continue;
-                }
+                OtherWidth => self.in_other_width(&values),
             };
             // Mostly the old value stays in it, so that earlier statements keep an effect.
-            self.variables[target] = match self.dice.pick(&["", "add", "xor"]) {
+            let result = match self.dice.pick(&["", "add", "xor"]) {
                 "" => result,
                 operation => self.value(format!("{operation} i32 {}, {result}", values[target])),
             };
+            match self.recipe.allows(&self.text[start..]) {
+                true => self.variables[target] = result,
+                false => self.text.truncate(start),
+            }
         }
     }
 
