@@ -12,7 +12,9 @@ mod pool;
 mod remote;
 mod server;
 mod sharing;
+mod signals;
 mod suite;
+mod trouble;
 mod trust;
 mod worker;
 
@@ -37,6 +39,9 @@ const EXIT_CODES: &str = "Exit codes:
 
 pub const EXIT_MALFORMED: u8 = 2;
 pub const EXIT_OWN_FAULT: u8 = 4;
+/// `EX_TEMPFAIL` of sysexits.h: the same command may work later.
+pub const EXIT_RUNNER_LOST: u8 = 75;
+pub const EXIT_INTERRUPTED: u8 = 130;
 
 /// Readers recurse as deep as a kernel nests, and Windows gives the main thread only 1 MB.
 const STACK_BYTES: usize = 64 << 20;
@@ -51,6 +56,8 @@ enum Command {
     Bisect(commands::bisect::Arguments),
     /// Write a finding up as a Markdown issue, and as a reproducer that needs no kerf
     Report(commands::report::Arguments),
+    /// Look for new bugs with random kernels, and reduce and report each
+    Hunt(commands::hunt::Arguments),
     /// Print a kernel in another language, or a compiler's assembly for it
     Emit(commands::emit::Arguments),
     /// Write editable directives for a bare kernel
@@ -103,6 +110,7 @@ fn execute(command: Command) -> anyhow::Result<u8> {
         Command::Reduce(arguments) => runtime()?.block_on(commands::reduce::execute(arguments)),
         Command::Bisect(arguments) => runtime()?.block_on(commands::bisect::execute(arguments)),
         Command::Report(arguments) => runtime()?.block_on(commands::report::execute(arguments)),
+        Command::Hunt(arguments) => runtime()?.block_on(commands::hunt::execute(arguments)),
         Command::Emit(arguments) => runtime()?.block_on(commands::emit::execute(arguments)),
         Command::Init(arguments) => commands::init::execute(arguments),
         Command::Link(arguments) => runtime()?.block_on(commands::link::execute(arguments)),

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Beyond this many, the worker that has been idle longest is ended.
-const MOST_IDLE_WORKERS: usize = 16;
+pub const MOST_IDLE_WORKERS: usize = 16;
 
 /// What one worker serves: a device with a set of options, since compilers keep state.
 #[derive(PartialEq)]

@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod completions;
 pub mod emit;
+pub mod hunt;
 pub mod init;
 pub mod link;
 pub mod reduce;

@@ -1,8 +1,8 @@
 //! Results for programs. Fields may be added, and none is ever removed or changed in meaning.
 
 use crate::case_file::CaseFile;
-use kerf_bisect::Bisection;
 use crate::suite::Cell;
+use kerf_bisect::Bisection;
 use kerf_link::Reported;
 use kerf_model::{Cause, Compiler, Resources, Severity, Stage, Status, TargetInfo, TargetSpec};
 use kerf_verdict::{Examination, Lineage, Repeats, Report, Row, Standing, TargetReport, Verdict};

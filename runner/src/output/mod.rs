@@ -8,7 +8,7 @@ pub mod save;
 pub mod terminal;
 
 /// Text from a kernel or a log, without characters that a terminal would obey. Offsets stay valid.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let is_obeyed = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     text.chars()
         .flat_map(|c| {

@@ -1,6 +1,7 @@
 //! Stops the runner so that every request under way gets a reply.
 
 use super::Server;
+use crate::signals::Signals;
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -36,28 +37,7 @@ impl Shutdown {
     }
 }
 
-/// SIGTERM and Ctrl-C, which are caught from the moment that this is made.
-pub struct Signals(#[cfg(unix)] [tokio::signal::unix::Signal; 2]);
-
 impl Signals {
-    #[cfg(unix)]
-    pub fn catch() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
-    }
-
-    #[cfg(not(unix))]
-    pub fn catch() -> std::io::Result<Self> {
-        Ok(Self())
-    }
-
-    async fn next(&mut self) {
-        #[cfg(unix)]
-        futures::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-        #[cfg(not(unix))]
-        let _ = tokio::signal::ctrl_c().await;
-    }
-
     /// Ends after a signal, once the sessions have. A second signal cuts the grace short.
     pub async fn stop(mut self, server: &Server) {
         self.next().await;

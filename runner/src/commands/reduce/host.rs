@@ -5,6 +5,7 @@ use crate::backends::spirv_val;
 use crate::commands::emit::ask_naga;
 use crate::output::diagnostic::print_note;
 use crate::pool::Pool;
+use crate::trouble::Trouble;
 use crate::worker::{Order, Work};
 use anyhow::{Context, Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -15,7 +16,6 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
-use tokio::sync::Notify;
 
 const BAR_STEPS: u64 = 1000;
 
@@ -28,7 +28,7 @@ pub struct Terminal {
     start: Instant,
     progress: RefCell<Progress>,
     first_run_seconds: Cell<Option<f64>>,
-    trouble: (RefCell<Option<Error>>, Notify),
+    trouble: Trouble,
 }
 
 impl Terminal {
@@ -52,14 +52,9 @@ impl Terminal {
 
     /// Ends when the output cannot be written, or the user's test cannot be started.
     pub async fn trouble(&self) -> Error {
-        self.trouble.1.notified().await;
+        let error = self.trouble.wait().await;
         self.clear();
-        self.trouble.0.take().expect("it is set before the notice")
-    }
-
-    fn give_up(&self, error: Error) {
-        self.trouble.0.replace(Some(error));
-        self.trouble.1.notify_one();
+        error
     }
 
     async fn run_test(&self, command: &str, case: &str) -> Result<bool> {
@@ -91,9 +86,7 @@ impl Host for Terminal {
         self.bar.set_position(((1.0 - halvings(*tokens) / halvings(*first_tokens)) * BAR_STEPS as f64) as u64);
         self.bar.set_message(format!("{tokens} of {first_tokens} tokens, {target_runs} runs: {step}"));
         self.progress.replace(progress.clone());
-        if let Some(Err(error)) = gain.map(|case| self.checkpoint.keep(case, self.language)) {
-            self.give_up(error);
-        }
+        gain.into_iter().for_each(|case| self.trouble.check(self.checkpoint.keep(case, self.language)));
     }
 
     fn tell(&self, notice: &str) {
@@ -110,7 +103,7 @@ impl Host for Terminal {
 
     async fn test(&self, case: &str) -> bool {
         let command = self.test.as_deref().unwrap_or_default();
-        self.run_test(command, case).await.map_err(|error| self.give_up(error)).unwrap_or(false)
+        self.run_test(command, case).await.map_err(|error| self.trouble.check(Err(error))).unwrap_or(false)
     }
 
     async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {

@@ -2,14 +2,14 @@
 
 mod checkpoint;
 mod host;
-mod llvm_reduce;
+pub mod llvm_reduce;
 
 use super::run::select;
-use crate::EXIT_MALFORMED;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::{diagnostic, json, terminal};
 use crate::pool::Pool;
 use crate::trust::{ONLY_REF, Trust};
+use crate::{EXIT_INTERRUPTED, EXIT_MALFORMED, EXIT_RUNNER_LOST};
 use anyhow::Result;
 use checkpoint::Checkpoint;
 use host::Terminal;
@@ -22,9 +22,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 const EXIT_NO_FINDING: u8 = 3;
-/// `EX_TEMPFAIL` of sysexits.h: the same command may work later.
-const EXIT_RUNNER_LOST: u8 = 75;
-const EXIT_INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -74,7 +74,6 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
 }
 
 /// Runs the case, and gives its issue as `kerf report` prints it. `pool` must have the file's own trust.
-#[expect(dead_code, reason = "it is for commands that report many findings")]
 pub async fn issue_markdown(file: &CaseFile, targets: &[TargetSpec], pool: &Pool, bisect: Bisect) -> Result<String> {
     let (base, options) = (BaseOption::default().resolve()?, CaseOptions::default());
     match Dossier::gather(file, &options, targets, &base, bisect, pool).await {

@@ -1,0 +1,140 @@
+//! What a hunt has at the command line: the workers, a line of live counts, and its folder.
+
+use super::folder::{self, Folder};
+use crate::case_file::CaseFile;
+use crate::commands::reduce::llvm_reduce;
+use crate::commands::report::{Bisect, issue_markdown};
+use crate::output::diagnostic::print_note;
+use crate::pool::Pool;
+use crate::trouble::Trouble;
+use anyhow::{Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use kerf_hunt::{Group, State};
+use kerf_model::{Answer, Job, TargetSpec};
+use kerf_verdict::Bench;
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+/// What a killed hunt repeats at most, but for the kernels under way.
+const BETWEEN_SAVES: Duration = Duration::from_secs(2);
+/// Where there is no terminal to redraw.
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
+
+pub struct Terminal {
+    pub pool: Pool,
+    pub folder: Folder,
+    bar: ProgressBar,
+    start: Instant,
+    latest: RefCell<Option<State>>,
+    saved_at: Cell<Option<Instant>>,
+    printed_at: Cell<Instant>,
+    trouble: Trouble,
+}
+
+impl Terminal {
+    pub fn new(pool: Pool, folder: Folder, earlier: Option<State>) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").expect("the template is sound");
+        let bar = ProgressBar::new_spinner().with_style(style).with_message("trying the targets");
+        bar.enable_steady_tick(Duration::from_millis(100));
+        let (start, (saved_at, trouble)) = (Instant::now(), Default::default());
+        Self { pool, folder, bar, start, latest: earlier.into(), saved_at, printed_at: start.into(), trouble }
+    }
+
+    pub fn suspend(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
+    pub fn announce(&self, doing: String) {
+        self.bar.set_message(doing);
+    }
+
+    /// Ends when the folder cannot be written.
+    pub async fn trouble(&self) -> Error {
+        self.trouble.wait().await
+    }
+
+    /// Saves the last state, if the hunt got far enough to have one.
+    pub fn finish(&self) -> Result<Option<State>> {
+        self.bar.finish_and_clear();
+        self.latest.take().map(|state| self.folder.save(&state).map(|()| state)).transpose()
+    }
+
+    /// Also for a hunt that was stopped between a case and its report. A case that the user took away gets none.
+    pub async fn add_missing_report(&self, group: &Group) {
+        let (case, report) = (self.folder.case(group), self.folder.report(group));
+        if !case.exists() || report.exists() {
+            return;
+        }
+        let targets = self.latest.borrow().as_ref().map(|state| state.targets.clone()).unwrap_or_default();
+        let targets: Vec<_> = targets.into_iter().filter(|it| it.kind.reads(group.likeness.language)).collect();
+        let markdown = async { issue_markdown(&CaseFile::open(&case)?, &targets, &self.pool, Bisect::IfQuick).await };
+        match markdown.await {
+            Ok(markdown) => self.trouble.check(folder::write(&report, &markdown)),
+            Err(error) => self.suspend(|| print_note(&format!("there is no report: {error:#}"))),
+        }
+    }
+}
+
+impl Bench for Terminal {
+    async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
+        self.pool.run(target, job, fresh).await
+    }
+}
+
+impl kerf_reduce::Host for Terminal {
+    fn report(&self, _: &kerf_reduce::Progress, _: Option<&str>) {}
+
+    fn tell(&self, notice: &str) {
+        self.suspend(|| print_note(notice));
+    }
+
+    fn seconds(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    async fn pause(&self, seconds: f64) {
+        tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
+    }
+
+    fn has_llvm_reduce(&self) -> bool {
+        true
+    }
+
+    async fn run_llvm_reduce(&self, module: &str, test: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
+        llvm_reduce::run(module, test).await.map_err(|error| format!("{error:#}"))
+    }
+}
+
+impl kerf_hunt::Host for Terminal {
+    fn show(&self, state: &State) {
+        let reducing =
+            state.unfinished().map(|(_, it)| format!("; reducing a {} ({} tokens)", it.verdict.name(), it.tokens));
+        let line = state.tally() + &reducing.collect::<String>();
+        if self.bar.is_hidden() && self.printed_at.get().elapsed() >= BETWEEN_LINES {
+            self.printed_at.set(Instant::now());
+            anstream::eprintln!("{:.0} s: {line}", state.seconds);
+        }
+        self.announce(line);
+        let earlier = self.latest.replace(Some(state.clone()));
+        let has_new_group = earlier.is_none_or(|earlier| earlier.groups.len() != state.groups.len());
+        if has_new_group || self.saved_at.get().is_none_or(|saved_at| saved_at.elapsed() >= BETWEEN_SAVES) {
+            self.saved_at.set(Some(Instant::now()));
+            self.trouble.check(self.folder.save(state));
+        }
+    }
+
+    fn is_taken(&self, name: &str) -> bool {
+        self.folder.is_taken(name)
+    }
+
+    async fn found(&self, group: &Group) {
+        let path = self.folder.case(group);
+        self.trouble.check(folder::write(&path, &group.case));
+        self.suspend(|| print_note(&format!("found {}: {}", path.display(), group.reason)));
+        self.add_missing_report(group).await;
+    }
+
+    fn found_again(&self, group: &Group, kernel: u64, case: &str) {
+        self.trouble.check(folder::write(&self.folder.duplicate(group, kernel), case));
+    }
+}

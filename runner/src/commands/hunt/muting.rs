@@ -1,0 +1,48 @@
+//! What `--mute` names.
+
+use super::host::Terminal;
+use crate::case_file::{CaseFile, CaseOptions};
+use crate::output::diagnostic::print_note;
+use crate::suite::folder::expand;
+use anyhow::{Result, anyhow, ensure};
+use kerf_hunt::{Hunt, State};
+use kerf_reduce::Input;
+use std::path::PathBuf;
+
+pub struct Known {
+    path: PathBuf,
+    input: Input,
+}
+
+/// Mutes the groups that are named, and reads the cases, so that a typing error shows before any work.
+pub fn gather(arguments: &[PathBuf], state: &mut State) -> Result<Vec<Known>> {
+    let mut paths = Vec::new();
+    for argument in arguments {
+        match state.groups.iter_mut().find(|group| argument.as_os_str() == group.name.as_str()) {
+            Some(group) => group.is_muted = true,
+            None => {
+                ensure!(argument.exists(), "`{}` is no file, no folder and no group of this hunt", argument.display());
+                paths.push(argument.clone());
+            }
+        }
+    }
+    let read = |path: PathBuf| {
+        let file = CaseFile::open(&path)?;
+        ensure!(file.link.is_none(), "{} is a link, and a hunt does not run those; save its case as a file", file.name);
+        let input = Input::new(file.read(&CaseOptions::default()), &file);
+        let input = input.map_err(|error| anyhow!("{}: {}", file.name, error.diagnostic.with_line(&file.source)))?;
+        Ok(Known { path, input })
+    };
+    expand(&paths)?.into_iter().map(read).collect()
+}
+
+/// A team's known bugs are for all of its targets, so one that does not show here is no error.
+pub async fn apply(known: Vec<Known>, hunt: &Hunt<'_, Terminal>, host: &Terminal) {
+    for Known { path, input } in known {
+        host.announce(format!("learning what {} shows", path.display()));
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if let Err(why) = hunt.mute(&name, input).await {
+            host.suspend(|| print_note(&format!("{} mutes nothing: {why}", path.display())));
+        }
+    }
+}
