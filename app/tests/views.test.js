@@ -95,6 +95,13 @@ const VIEWS = {
     await see(".reduction[data-state=done]");
     await see(".verdict");
   },
+  async hunt() {
+    await kerf.tab("Hunt");
+    await kerf.page.getByLabel("Target to hunt on").selectOption("vulkan:naga");
+    await kerf.button("Start hunting").click();
+    await see(".groups > li:nth-child(2)");
+    await kerf.button("Stop hunting").click();
+  },
   async large() {
     await kerf.button("Large text").click();
     await run("A browser's bug: a stale variable");

@@ -47,7 +47,8 @@ pub enum Order<'a> {
     },
     /// To the reducer's [`Aside::Job`] of that number. It has no answer of its own.
     TakeAnswer(u64, Box<Answer>),
-    /// Comes while `Examine` or `Reduce` is under way, and has no answer of its own.
+    Hunt(Box<kerf_hunt::State>, Option<RunnerAddress>),
+    /// Comes while `Examine`, `Reduce` or `Hunt` is under way, and has no answer of its own.
     Stop,
     /// This and the next three are about the last examination.
     Window(WindowQuery),
@@ -82,6 +83,8 @@ pub enum Work {
         surroundings: Surroundings,
     },
     Reduced(ReductionEnd),
+    /// Why it cannot go on.
+    HuntEnded(String),
     Stopped,
     Window(Option<Window>),
     Overview(Option<Strip>),
@@ -108,7 +111,8 @@ pub enum Aside {
     Progress(Progress, Option<Source>),
     /// All that the work is waiting for now, such as its place in a queue.
     Waiting(Vec<String>),
-    /// From the reducer: a device is lost, or back.
+    Hunt(Box<kerf_hunt::State>),
+    /// From the reducer or a hunt: a device is lost, or back.
     Notice(String),
     Job {
         id: u64,

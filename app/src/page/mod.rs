@@ -8,6 +8,7 @@ mod explorer;
 mod follow;
 mod gallery;
 mod header;
+mod hunting;
 mod inputs;
 mod opening;
 mod picker;

@@ -2,6 +2,7 @@
 
 use super::explorer::Panes;
 use super::gallery::{Gallery, StoryBar};
+use super::hunting::HuntView;
 use super::picker::Picker;
 use super::reduction::ReductionView;
 use super::results::{Results, TraceBar, tone};
@@ -9,7 +10,8 @@ use super::workspace::{Tab, Workspace};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-const TABS: [(Tab, &str); 3] = [(Tab::Results, "Results"), (Tab::Code, "Code"), (Tab::Gallery, "Gallery")];
+const TABS: [(Tab, &str); 4] =
+    [(Tab::Results, "Results"), (Tab::Code, "Code"), (Tab::Gallery, "Gallery"), (Tab::Hunt, "Hunt")];
 
 #[component]
 pub fn Side(workspace: Workspace) -> impl IntoView {
@@ -60,6 +62,7 @@ pub fn Side(workspace: Workspace) -> impl IntoView {
                 Tab::Results => ().into_any(),
                 Tab::Code => view! { <Panes explorer /> }.into_any(),
                 Tab::Gallery => view! { <Gallery workspace /> }.into_any(),
+                Tab::Hunt => view! { <HuntView workspace /> }.into_any(),
             }}
             <TraceBar tracer />
         </div>

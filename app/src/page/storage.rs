@@ -11,6 +11,7 @@ use wasm_bindgen::JsValue;
 const WORK_KEY: &str = "kerf.work.v1";
 const REDUCTIONS_KEY: &str = "kerf.reductions.v1";
 const SHELF_KEY: &str = "kerf.shelf.v1";
+const HUNT_KEY: &str = "kerf.hunt.v1";
 const PREFERENCES_KEY: &str = "kerf.preferences.v1";
 /// This and the token are kept for as long as the tab.
 const OPEN_KEY: &str = "kerf.open.v1";
@@ -101,6 +102,15 @@ pub fn close_reduction() {
     if reductions.is_open {
         let _ = LocalStorage::set(REDUCTIONS_KEY, Reductions { is_open: false, ..reductions });
     }
+}
+
+pub fn saved_hunt() -> Option<kerf_hunt::State> {
+    is_allowed().then(|| LocalStorage::get(HUNT_KEY).ok()).flatten()
+}
+
+/// Whether it could be saved.
+pub fn save_hunt(state: Option<&kerf_hunt::State>) -> bool {
+    is_allowed() && LocalStorage::set(HUNT_KEY, state).is_ok()
 }
 
 pub fn saved_preferences() -> Preferences {

@@ -3,6 +3,7 @@
 use super::checker::{self, Checked};
 use super::editor::Editor;
 use super::explorer::Explorer;
+use super::hunting::Hunter;
 use super::picker::Choice;
 use super::preferences::{Preferences, preferences};
 use super::reduction::Reducer;
@@ -18,6 +19,7 @@ use leptos::prelude::*;
 pub enum Tab {
     Results,
     Code,
+    Hunt,
     Gallery,
 }
 
@@ -28,6 +30,7 @@ pub struct Workspace {
     pub runs: Runs,
     pub choice: Choice,
     pub reducer: Reducer,
+    pub hunter: Hunter,
     pub tracer: Tracer,
     pub explorer: Explorer,
     pub preferences: RwSignal<Preferences>,
@@ -55,7 +58,8 @@ impl Workspace {
             false,
         );
         let (reducer, tracer) = (Reducer::new(editor, runs, choice, original), Tracer::new(editor, runs));
-        Self { editor, checked, runs, choice, reducer, tracer, explorer, preferences, tab, story: RwSignal::default() }
+        let (hunter, story) = (Hunter::restore(runs), RwSignal::default());
+        Self { editor, checked, runs, choice, reducer, hunter, tracer, explorer, preferences, tab, story }
     }
 
     pub fn run(self) {

@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::notices::Notices;
 use super::runner::Socket;
-use super::{glsl, reducer, relay, scope};
+use super::{glsl, hunter, reducer, relay, scope};
 use crate::choice::{is_in_page, naga_target};
 use crate::messages::{
     AssemblyOrder, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Wishes, Work,
@@ -153,6 +153,15 @@ impl Coordinator {
             }
         };
         self.until_stopped(reduction).await
+    }
+
+    pub async fn hunt(&self, state: kerf_hunt::State, address: Option<RunnerAddress>) -> Work {
+        self.address.replace(address);
+        let hunt = async {
+            self.connect().await;
+            Work::HuntEnded(hunter::run(state, self).await)
+        };
+        self.until_stopped(hunt).await
     }
 
     /// What the runner has of stopped work is cancelled there.

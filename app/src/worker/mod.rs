@@ -4,6 +4,7 @@ mod check;
 mod coordinator;
 mod findings;
 mod glsl;
+mod hunter;
 mod listings;
 mod naga;
 mod notices;
@@ -82,6 +83,7 @@ pub async fn carry_out(bytes: Vec<u8>) {
         Order::RunReducer { order, targets, named } => {
             Work::Reduced(reducer::run(order, Selection { targets, named }).await)
         }
+        Order::Hunt(state, runner) => coordinator::get().hunt(*state, runner).await,
         Order::TakeAnswer(id, answer) => return reducer::take_answer(id, *answer),
         Order::Stop => return coordinator::get().stop(),
         Order::Window(query) => Work::Window(coordinator::get().findings().and_then(|it| it.window(query))),

@@ -6,6 +6,7 @@ mod compilers;
 mod emulators;
 #[path = "../../tests/kerf/guests.rs"]
 mod guests;
+mod hunt;
 mod peers;
 mod reduction;
 mod reference;
@@ -19,7 +20,7 @@ const CHOSEN: &str = "KERF_BENCHMARK";
 
 /// The peers' libraries bring LLVMs and C++ runtimes that clash, so each benchmark gets a process.
 fn main() {
-    let benchmarks: [(&str, fn()); 15] = [
+    let benchmarks: [(&str, fn()); 16] = [
         ("oclgrind", reference::beside_oclgrind),
         ("tenfold", reference::tenfold),
         ("socket", socket::bench),
@@ -33,6 +34,7 @@ fn main() {
         ("reduce-loopcap", || reduction::beside_peers("loopcap", 20.0)),
         ("reduce-panic", || reduction::beside_peers("panic", 10.0)),
         ("reduce-tenfold", reduction::tenfold),
+        ("hunt", hunt::bench),
         ("room-flood", room::under_flood),
         ("room-memory", room::memory),
     ];

@@ -36,7 +36,7 @@ pub async fn grade(plan: &Plan, Examination { report, trials }: &Examination, po
     let is_excused = fault.is_some() || is_nothing_left_to_compare(plan, &entrants);
     let cell = |entrant: &Entrant| {
         let (grade, reason) =
-            entrant.own_grade.clone().unwrap_or_else(|| entrant.grade_among(rest, report, is_excused));
+            entrant.own_grade.clone().unwrap_or_else(|| entrant.grade_among(plan, rest, report, is_excused));
         Cell { target: Some(entrant.name.clone()), grade, reason }
     };
     entrants.iter().map(cell).chain(fault).collect()
@@ -137,7 +137,7 @@ impl Entrant<'_> {
     }
 
     /// With `is_excused`, to have compared nothing is no further fault.
-    fn grade_among(&self, rest: &Report, report: &Report, is_excused: bool) -> (Grade, String) {
+    fn grade_among(&self, plan: &Plan, rest: &Report, report: &Report, is_excused: bool) -> (Grade, String) {
         let result = rest.targets.iter().find(|it| it.id == self.result.id).unwrap_or(self.result);
         if let Some(bug) = bug_of(result).filter(|_| rest.verdict != Verdict::KerfFault) {
             return self.failed(bug, rest);
@@ -159,6 +159,10 @@ impl Entrant<'_> {
             None if is_right => (Grade::Pass, String::new()),
             None if result.status == Status::Compiled => {
                 (Grade::Compiled, "it built the kernel and did not run it, so nothing was compared".into())
+            }
+            // That is all that a case which was reduced from a crash asks for.
+            None if result.status == Status::Ran && plan.outputs.is_empty() && rest.verdict != Verdict::Undefined => {
+                (Grade::Compiled, "it built and ran the kernel, which has no output to compare".into())
             }
             None if rest.verdict == Verdict::Inconclusive && !is_excused => (Grade::Inconclusive, rest.reason.clone()),
             None if rest.verdict == Verdict::Undefined => (Grade::Skip, "the kernel itself is at fault".into()),

@@ -9,6 +9,7 @@ mod emulated_findings;
 mod emulated_ptx;
 mod floats;
 mod guests;
+mod hunt;
 mod kills;
 mod known_faults;
 mod launches;
@@ -50,6 +51,7 @@ fn main() {
         emulated_ptx::tests(),
         emulated_findings::tests(),
         floats::tests(),
+        hunt::tests(),
         kills::tests(),
         launches::tests(),
         links::tests(),
