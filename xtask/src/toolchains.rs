@@ -21,7 +21,7 @@ struct Toolchain {
     source: Source,
 }
 
-const ALL: [Toolchain; 8] = [
+const ALL: [Toolchain; 9] = [
     Toolchain {
         name: "cuda-12.9",
         about: "NVRTC, its headers, ptxas and nvdisasm",
@@ -37,6 +37,11 @@ const ALL: [Toolchain; 8] = [
         name: "cuda-12.1",
         about: "an older NVRTC and its headers",
         source: Source::Pypi(&["nvidia-cuda-nvrtc-cu12==12.1.105", "nvidia-cuda-runtime-cu12==12.1.105"]),
+    },
+    Toolchain {
+        name: "cuda-12.2",
+        about: "the NVRTC after that, to bisect over",
+        source: Source::Pypi(&["nvidia-cuda-nvrtc-cu12==12.2.140", "nvidia-cuda-runtime-cu12==12.2.140"]),
     },
     Toolchain {
         name: "hip-6.3",
