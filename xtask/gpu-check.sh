@@ -13,7 +13,7 @@ for group in cases/*; do
   echo "$group:" $(sed -n 's/^cases\/[^ ]*: //p' group.txt | sort | uniq -c)
   grep '^cases/[^ ]*: ' group.txt | grep -v ': agree$\|: compiled$'
   case $group in
-    cases/live-bugs | cases/vendor) [ $code -ne 2 ] && [ $code -ne 4 ] || failed=1 ;;
+    cases/found | cases/haystacks | cases/live-bugs | cases/vendor | cases/verdicts) [ $code -ne 2 ] && [ $code -ne 4 ] || failed=1 ;;
     *) [ $code -eq 0 ] || [ $code -eq 3 ] || failed=1 ;;
   esac
   cat group.txt >>report.txt

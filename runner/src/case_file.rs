@@ -2,7 +2,7 @@
 
 use crate::glslang::Glslang;
 use crate::trust::{NagaGlsl, Trust};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use kerf_case::{Case, CaseError, Files, Frozen, GlslCompiler, Options};
 use kerf_link::Shared;
 use kerf_model::TargetSpec;
@@ -26,7 +26,7 @@ pub struct CaseOptions {
 
 #[derive(clap::Args, Default)]
 pub struct PreprocessorOptions {
-    /// Define a macro in a CUDA, HIP or OpenCL C source
+    /// Define a macro in a CUDA, HIP, OpenCL C or GLSL source
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
     /// Look for headers in this folder too
@@ -106,6 +106,15 @@ impl CaseFile {
     fn of_link(name: String, shared: Shared) -> Self {
         let file = Self::of_text(name, &shared.case);
         Self { extension: Some(shared.extension.clone()), link: Some(shared), ..file }
+    }
+
+    /// Refuses an output that is the case's own file.
+    pub fn guard_against(&self, output: Option<&Path>) -> Result<()> {
+        // Standard input may be a file too.
+        let own = self.path.as_deref().unwrap_or(Path::new("/dev/stdin")).canonicalize().ok();
+        let existing = output.and_then(|output| output.canonicalize().ok()).filter(|existing| existing.is_file());
+        ensure!(existing.is_none() || existing != own, "the output would replace the case; choose another file");
+        Ok(())
     }
 
     pub fn trust(&self, options: &CaseOptions) -> Trust {

@@ -10,6 +10,7 @@ mod glslang;
 mod output;
 mod pool;
 mod remote;
+mod selection;
 mod server;
 mod sharing;
 mod signals;

@@ -1,7 +1,7 @@
 //! What a case may do on this machine. One from a link is someone else's program.
 
-use crate::commands::emit::ask_naga;
 use crate::flags;
+use crate::worker::ask_naga;
 use crate::worker::{Launcher, Order, Sandbox, Work};
 use kerf_case::{CompiledGlsl, GlslCompiler, GlslError, GlslRequest};
 use kerf_model::{Language, TargetKind, TargetSpec};

@@ -1,22 +1,21 @@
 //! `kerf emit`
 
-use crate::backends::{Driver, Level, View};
+use crate::backends::{Level, View};
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::diagnostic;
 use crate::pool::Pool;
 use crate::trust::Trust;
-use crate::worker::{Launcher, Order, Work};
+use crate::worker::{Order, Work, ask_naga};
 use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::{Case, CaseError};
-use kerf_model::{Job, Language, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{Job, Language, Outcome, Stage, Status, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
-const TIMEOUT_SECONDS: f64 = 30.0;
 const EXIT_FINDING: u8 = 1;
 const EXIT_CANNOT: u8 = 3;
 
@@ -59,6 +58,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         "SPIR-V is binary: add `-o FILE`, or use `--to spvasm`"
     );
     let file = CaseFile::open(&arguments.case)?;
+    file.guard_against(arguments.output.as_deref())?;
     let work = match (file.read(&arguments.case_options), arguments.to) {
         (Ok(case), Output::Translation(format)) => translate(&case, &file, format, arguments.target).await?,
         (Ok(case), Output::Assembly(level)) => {
@@ -143,10 +143,6 @@ async fn translate(
         Ok((entry, constants)) => ask_naga(&emission(file.source.clone(), entry, constants)).await.map(Ok),
         Err(error) => Ok(Err(error)),
     }
-}
-
-pub async fn ask_naga(order: &Order<'_>) -> Result<Work> {
-    Ok(Launcher::default().start(&Driver::default())?.ask(order, Route::new(Language::Wgsl), TIMEOUT_SECONDS).await)
 }
 
 /// The case's own module, or what naga makes of it. A script's pipelines come one after another.

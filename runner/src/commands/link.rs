@@ -6,7 +6,7 @@ use crate::output::{diagnostic, save, terminal};
 use crate::pool::Pool;
 use crate::sharing::{self, BaseOption};
 use crate::{EXIT_MALFORMED, flags};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use kerf_model::{Diagnostic, TargetSpec};
 use std::io::Write;
 use std::path::PathBuf;
@@ -32,8 +32,7 @@ pub struct Arguments {
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let (base, file) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
-    let [case, output] = [&file.path, &arguments.output].map(|path| path.as_ref()?.canonicalize().ok());
-    ensure!(output.is_none() || output != case, "the output would replace the case; choose another file");
+    file.guard_against(arguments.output.as_deref())?;
     let refuse = |file: &CaseFile, error: Diagnostic| {
         diagnostic::print(file, &error);
         Ok(EXIT_MALFORMED)

@@ -5,11 +5,13 @@
 
 pub mod child;
 mod launcher;
+mod naga;
 mod process;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod stack;
 
 pub use launcher::{Launcher, Sandbox};
+pub use naga::ask_naga;
 pub use process::{Worker, describe_exit, is_from_outside};
 
 use crate::backends::{Device, Driver, View, translation};

@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
         init_prints_the_case_or_writes_it_in_place,
         emit_prints_each_of_nagas_outputs,
         emit_reports_a_panic_in_naga,
+        no_output_replaces_its_case,
     ]
 }
 
@@ -136,6 +137,18 @@ fn emit_prints_each_of_nagas_outputs() -> Skippable {
         (emit(&["--to", "spirv"]).bytes, emit(&["--to", "spirv", "--target", "vulkan,unchecked"]).bytes);
     assert_eq!(checked[..4], 0x0723_0203_u32.to_le_bytes());
     assert!(unchecked.len() < checked.len());
+    Ok(())
+}
+
+fn no_output_replaces_its_case() -> Skippable {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("k.wgsl"), kernel("", "out[0] = 5u;"));
+    std::fs::write(&path, &text).unwrap();
+    for arguments in [&["emit", "--to", "msl"][..], &["link"], &["reduce"]] {
+        let finished = finish(command(arguments).args(["k.wgsl", "-o", "./k.wgsl"]).current_dir(&folder), "");
+        assert_contains(finished.stderr, "would replace the case");
+        assert_eq!((finished.code, std::fs::read_to_string(&path).unwrap()), (2, text.clone()));
+    }
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use kerf_case::comment_marker;
 use kerf_model::Language;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const UNFINISHED: &str = "An unfinished reduction (version 1) of the case with the checksum ";
 
@@ -21,10 +21,8 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Refuses an output that cannot be written, before any work is spent on it.
     pub fn new(case: &CaseFile, options: &CaseOptions, path: PathBuf) -> Result<Self> {
-        // Standard input may be a file too.
-        let input = case.path.as_deref().unwrap_or(Path::new("/dev/stdin")).canonicalize().ok();
+        case.guard_against(Some(&path))?;
         let existing = path.canonicalize().ok();
-        ensure!(existing.is_none() || existing != input, "the output would replace the case; choose another file");
         let is_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
         ensure!(
             path.as_os_str() != "-" && !is_folder && (path.is_file() || !path.exists()),

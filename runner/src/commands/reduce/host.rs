@@ -2,10 +2,10 @@
 
 use super::checkpoint::Checkpoint;
 use crate::backends::spirv_val;
-use crate::commands::emit::ask_naga;
 use crate::output::diagnostic::print_note;
 use crate::pool::Pool;
 use crate::trouble::Trouble;
+use crate::worker::ask_naga;
 use crate::worker::{Order, Work};
 use anyhow::{Context, Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};

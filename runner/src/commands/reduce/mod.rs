@@ -4,10 +4,10 @@ mod checkpoint;
 mod host;
 pub mod llvm_reduce;
 
-use super::run::select;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::{diagnostic, json, terminal};
 use crate::pool::Pool;
+use crate::selection::select;
 use crate::trust::{ONLY_REF, Trust};
 use crate::{EXIT_INTERRUPTED, EXIT_MALFORMED, EXIT_RUNNER_LOST};
 use anyhow::Result;

@@ -3,8 +3,8 @@
 use super::system;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::commands::bisect;
-use crate::commands::run::select;
 use crate::pool::Pool;
+use crate::selection::select;
 use crate::sharing;
 use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
 use kerf_bisect::Bisection;

@@ -2,8 +2,8 @@
 
 use crate::backends::{self, translation};
 use crate::catalog::Catalog;
-use crate::commands::emit::ask_naga;
 use crate::pool::Pool;
+use crate::worker::ask_naga;
 use crate::worker::{Order, Work};
 use anyhow::{Context, Result, ensure};
 use kerf_case::{Case, NoFiles};
