@@ -14,12 +14,13 @@ const SECONDS_BETWEEN_POSTS: f64 = 0.25;
 
 struct Hunter<'a> {
     coordinator: &'a Coordinator,
-    posted_at: Cell<f64>,
+    /// When, and with how many groups.
+    posted: Cell<(f64, usize)>,
 }
 
 /// It ends only if it cannot go on, and gives the cause.
 pub async fn run(state: State, coordinator: &Coordinator) -> String {
-    let hunter = Hunter { coordinator, posted_at: Cell::new(0.0) };
+    let hunter = Hunter { coordinator, posted: Cell::default() };
     let hunt = async { Hunt::new(state, Limits::default(), &hunter).await?.run().await };
     hunt.await.err().unwrap_or_default()
 }
@@ -49,8 +50,9 @@ impl kerf_reduce::Host for Hunter<'_> {
 impl kerf_hunt::Host for Hunter<'_> {
     fn show(&self, state: &State) {
         let now = kerf_reduce::Host::seconds(self);
-        if now >= self.posted_at.get() + SECONDS_BETWEEN_POSTS {
-            self.posted_at.set(now);
+        let (then, groups) = self.posted.get();
+        if now >= then + SECONDS_BETWEEN_POSTS || groups != state.groups.len() {
+            self.posted.set((now, state.groups.len()));
             post(&Post::Aside(Aside::Hunt(Box::new(state.clone()))));
         }
     }

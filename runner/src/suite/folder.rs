@@ -1,5 +1,6 @@
 //! Which files of a folder are cases.
 
+use crate::commands::hunt::folder::is_sideline;
 use anyhow::{Result, bail, ensure};
 use kerf_model::limits::SOURCE_BYTES;
 use std::io::Read;
@@ -21,7 +22,7 @@ pub fn is_folder(argument: &Path) -> bool {
 
 fn cases_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_walked = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
+    let is_walked = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path()) && !is_sideline(entry.path());
     let mut cases = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_walked) {
         match entry {

@@ -36,6 +36,17 @@ impl Feature {
     /// A correct target may lack these.
     pub const OPTIONAL: [Self; 3] = [Self::F16, Self::I64, Self::Subgroups];
 
+    /// Itself, and those that it brings into a kernel.
+    pub fn with_its_needs(self) -> impl Iterator<Item = Self> {
+        let needs: &[Self] = match self {
+            Self::F16 => &[Self::Floats],
+            Self::Matrices => &[Self::Floats, Self::Vectors],
+            Self::Pointers => &[Self::Functions],
+            _ => &[],
+        };
+        needs.iter().copied().chain([self])
+    }
+
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }

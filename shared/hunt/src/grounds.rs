@@ -26,6 +26,13 @@ impl Ground {
     }
 }
 
+/// Of two languages, LLVM IR gets three kernels in four, since each takes a fraction of the time.
+pub fn of_kernel(grounds: &[Ground], number: u64) -> &Ground {
+    let turns = |ground: &Ground| if ground.language == Language::Llvm { 3 } else { 1 };
+    let round: Vec<&Ground> = grounds.iter().flat_map(|ground| vec![ground; turns(ground)]).collect();
+    round[(number % round.len() as u64) as usize]
+}
+
 pub fn read(case: &str, language: Language) -> Result<Case, CaseError> {
     Case::read(case, Some(kerf_case::text_extension(language)), &[])
 }
@@ -90,12 +97,15 @@ pub async fn survey(state: &State, host: &impl Host) -> Result<Vec<Ground>, Stri
 }
 
 async fn features(state: &State, language: Language, selection: &Selection, host: &impl Host) -> BTreeSet<Feature> {
-    let mut features: BTreeSet<_> = Feature::ALL.into_iter().filter(|it| !state.without.contains(it)).collect();
-    for feature in Feature::OPTIONAL.into_iter().filter(|it| language == Language::Wgsl && !state.without.contains(it))
-    {
+    let is_wanted = |feature: &Feature| !feature.with_its_needs().any(|it| state.without.contains(&it));
+    let mut features: BTreeSet<_> = Feature::ALL.into_iter().filter(is_wanted).collect();
+    for feature in Feature::OPTIONAL.into_iter().filter(|it| language == Language::Wgsl && is_wanted(it)) {
         let job = probe(language, Some(feature)).job;
         let answers = join_all(selection.targets[1..].iter().map(|target| host.run(target, &job, false))).await;
         if !answers.iter().any(|answer| has_worked(&answer.outcome)) {
+            let Outcome { status, message, .. } = &answers[0].outcome;
+            let why = message.as_deref().and_then(|it| it.trim().lines().next()).unwrap_or_default();
+            host.tell(&format!("no target takes {}, so it is left out ({}: {why})", feature.name(), status.name()));
             features.remove(&feature);
         }
     }

@@ -36,8 +36,13 @@ impl Group {
 
     /// Of a generated kernel that kerf's own reader refuses.
     pub(crate) fn invalid(language: Language, error: String, case: String) -> Self {
-        let likeness = Likeness::new(language, Vec::new(), &case, false);
+        let likeness = Likeness::new(language, Default::default(), &case, false);
         Self::new(Verdict::KerfFault, None, format!("kerf made an invalid kernel: {error}"), likeness, case)
+    }
+
+    pub(crate) fn with_note(mut self, note: String) -> Self {
+        self.notes.push(note);
+        self
     }
 
     pub(crate) fn blaming_kerf(self) -> Self {

@@ -8,6 +8,7 @@
 //! ```
 
 mod clock;
+mod filing;
 mod grounds;
 mod group;
 mod likeness;
@@ -20,7 +21,7 @@ pub use grounds::probe;
 pub use group::Group;
 pub use kerf_generate::Feature;
 pub use likeness::Likeness;
-pub use state::{State, Unfinished};
+pub use state::State;
 
 use futures::future::{select, try_join_all};
 use grounds::Ground;
@@ -46,7 +47,7 @@ pub trait Host: kerf_reduce::Host {
         async {}
     }
 
-    /// Another reduced case that was put into a group, and the number of the kernel that it came from.
+    /// Another case that was put into a group and may yet be another bug, and the number of its kernel.
     fn found_again(&self, _group: &Group, _kernel: u64, _case: &str) {}
 }
 
@@ -75,6 +76,8 @@ pub struct Hunt<'a, H> {
     state: RefCell<State>,
     /// What the host's clock said, or would have said, when the state's was 0.
     origin: f64,
+    /// Why a kernel is waiting for a target.
+    loss: RefCell<Option<String>>,
 }
 
 impl<'a, H: Host> Hunt<'a, H> {
@@ -82,7 +85,7 @@ impl<'a, H: Host> Hunt<'a, H> {
     pub async fn new(state: State, limits: Limits, host: &'a H) -> Result<Self, String> {
         let origin = host.seconds() - state.seconds;
         let grounds = grounds::survey(&state, host).await?;
-        Ok(Self { host, limits, grounds, state: state.into(), origin })
+        Ok(Self { host, limits, grounds, state: state.into(), origin, loss: RefCell::default() })
     }
 
     pub fn state(&self) -> Ref<'_, State> {
@@ -90,8 +93,11 @@ impl<'a, H: Host> Hunt<'a, H> {
     }
 
     /// Mutes the bug that a case shows on the hunt's targets. The error is why it shows none.
-    pub async fn mute(&self, name: &str, input: Input) -> Result<(), String> {
+    ///
+    /// The hunt that found the case knows best which `constructs` it needs.
+    pub async fn mute(&self, name: &str, input: Input, constructs: Option<Vec<String>>) -> Result<(), String> {
         let mut group = self.identify(input).await?;
+        group.likeness.constructs = constructs.unwrap_or(group.likeness.constructs);
         (group.name, group.is_muted) = (name.into(), true);
         self.change(|state| match state.group_like(&group.likeness) {
             Some(known) => state.groups[known].is_muted = true,
@@ -118,7 +124,7 @@ impl<'a, H: Host> Hunt<'a, H> {
         let overtime = async {
             let Some(seconds) = self.limits.seconds else { return std::future::pending().await };
             self.host.pause(seconds + (seconds / 4.0).min(60.0)).await;
-            Ok(())
+            self.loss.take().map_or(Ok(()), Err)
         };
         let result = select(pin!(work), pin!(overtime)).await.factor_first().0;
         self.change(|_| ());

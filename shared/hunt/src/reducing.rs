@@ -1,12 +1,13 @@
 //! From a finding to the group that it would found.
 
 use crate::grounds::{read, with_reference};
-use crate::{Group, Host, Hunt, Likeness, Unfinished};
-use futures::future::{Either, select};
+use crate::{Group, Host, Hunt, Likeness};
+use futures::future::select;
 use kerf_case::NoFiles;
 use kerf_model::{Answer, Job, TargetSpec};
 use kerf_reduce::{Input, Options, Progress, Refusal, Signature};
 use kerf_verdict::{Bench, Selection, examine};
+use std::cell::RefCell;
 use std::pin::pin;
 
 /// One stubborn finding must not take the whole hunt.
@@ -23,39 +24,38 @@ impl<H: Host> Hunt<'_, H> {
 
     /// The group of a case that the user gave.
     pub(crate) async fn identify(&self, input: Input) -> Result<Group, String> {
-        self.reduce(input, None).await.map_err(|refusal| match refusal {
+        self.reduce(input, &|_, _| ()).await.map_err(|refusal| match refusal {
             Refusal::NoFinding(report) => format!("its verdict on these targets is `{}`", report.verdict.name()),
             other => other.to_string(),
         })
     }
 
-    /// Of a kernel under way. What cannot be reduced stays as it is, with a note. The error is a lost runner.
-    pub(crate) async fn reduce_finding(&self, kernel: u64, first: Group) -> Result<Group, String> {
-        let (language, verdict) = (first.likeness.language, first.verdict);
-        let unfinished = Unfinished { language, verdict, case: first.case.clone(), tokens: first.tokens };
-        self.change(|state| state.under_way.insert(kernel, Some(unfinished)));
-        let as_it_is = |why: &str| {
-            let Unfinished { case, tokens, .. } = self.state().under_way[&kernel].clone().expect("it was just set");
-            Ok(Group { case, tokens, notes: vec![format!("it is not fully reduced: {why}")], ..first.clone() })
+    /// What cannot be reduced stays as it is, with a note. `keep` is shown each gain. The error is a lost runner.
+    pub(crate) async fn reduce_finding(&self, first: Group, keep: impl Fn(&Group)) -> Result<Group, String> {
+        keep(&first);
+        let input = Input::new(read(&first.case, first.likeness.language), &NoFiles);
+        let best = RefCell::new(first);
+        let gain = |case: &str, tokens| {
+            best.replace_with(|best| Group { case: case.into(), tokens, ..best.clone() });
+            keep(&best.borrow());
         };
-        let input = match Input::new(read(&first.case, language), &NoFiles) {
-            Ok(input) => input,
-            Err(error) => return as_it_is(&error.diagnostic.message),
+        let why = match input {
+            Ok(input) => match self.reduce(input, &gain).await {
+                Ok(group) => return Ok(group),
+                Err(Refusal::Lost(why)) => return Err(why),
+                Err(Refusal::NoFinding(_)) => "it did not show again; `repeat` may help".into(),
+                Err(refusal) => refusal.to_string(),
+            },
+            Err(error) => error.diagnostic.message,
         };
-        match select(pin!(self.reduce(input, Some(kernel))), pin!(self.host.pause(MOST_SECONDS))).await {
-            Either::Left((Ok(group), _)) => Ok(group),
-            Either::Left((Err(Refusal::Lost(why)), _)) => Err(why),
-            Either::Left((Err(Refusal::NoFinding(_)), _)) => as_it_is("it did not show again; `repeat` may help"),
-            Either::Left((Err(refusal), _)) => as_it_is(&refusal.to_string()),
-            Either::Right(_) => as_it_is(&format!("a hunt gives that {MOST_SECONDS} s; `kerf reduce` goes on")),
-        }
+        Ok(best.into_inner().with_note(format!("it is not fully reduced: {why}")))
     }
 
-    async fn reduce(&self, input: Input, kernel: Option<u64>) -> Result<Group, Refusal> {
+    async fn reduce(&self, input: Input, gain: &dyn Fn(&str, usize)) -> Result<Group, Refusal> {
         let (selection, language) = (self.selection_for(&input), input.language());
         let options = Options { jobs: 1, wait_seconds: self.limits.wait_seconds, ..Options::default() };
         let work = async {
-            let reduction = kerf_reduce::reduce(input, &selection, &options, &Reducing { hunt: self, kernel }).await?;
+            let reduction = kerf_reduce::reduce(input, &selection, &options, &Reducing { hunt: self, gain }).await?;
             // The small case may show the bug on targets that the large one could not be run on.
             let input = Input::new(read(&reduction.case, language), &NoFiles);
             let mut plan = input.map_err(|error| Refusal::Unfit(error.diagnostic.message))?.plan;
@@ -64,18 +64,22 @@ impl<H: Host> Hunt<'_, H> {
             if !examination.report.verdict.is_finding() {
                 return Err(Refusal::NoFinding(examination.report.into()));
             }
-            let likeness = Likeness::new(language, Signature::of(&plan, &examination).culprits, &reduction.case, true);
+            let likeness = Likeness::new(language, Signature::of(&plan, &examination), &reduction.case, true);
             let group = Group::of(&examination.report, likeness, reduction.case, reduction.notes);
             Ok(Group { tokens: reduction.progress.tokens, ..group })
         };
-        self.timed_while_busy(|times| &mut times.reducing, work).await
+        let limit = async {
+            self.host.pause(MOST_SECONDS).await;
+            Err(Refusal::Unfit(format!("a hunt gives a reduction {MOST_SECONDS} s; `kerf reduce` goes on")))
+        };
+        select(pin!(self.timed_while_busy(|times| &mut times.reducing, work)), pin!(limit)).await.factor_first().0
     }
 }
 
-/// The hunt's host, but that a reduction's gains go into the state.
+/// The hunt's host, but that a reduction's gains go to `gain`, with their tokens.
 struct Reducing<'a, H> {
     hunt: &'a Hunt<'a, H>,
-    kernel: Option<u64>,
+    gain: &'a dyn Fn(&str, usize),
 }
 
 impl<H: Host> Bench for Reducing<'_, H> {
@@ -86,12 +90,7 @@ impl<H: Host> Bench for Reducing<'_, H> {
 
 impl<H: Host> kerf_reduce::Host for Reducing<'_, H> {
     fn report(&self, progress: &Progress, gain: Option<&str>) {
-        let Some((kernel, case)) = self.kernel.zip(gain) else { return };
-        self.hunt.change(|state| {
-            if let Some(Some(unfinished)) = state.under_way.get_mut(&kernel) {
-                (unfinished.case, unfinished.tokens) = (case.into(), progress.tokens);
-            }
-        });
+        gain.into_iter().for_each(|case| (self.gain)(case, progress.tokens));
     }
 
     fn tell(&self, notice: &str) {

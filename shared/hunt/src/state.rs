@@ -19,8 +19,8 @@ pub struct State {
     pub without: BTreeSet<Feature>,
     /// The number of the first kernel that has not been begun.
     pub next: u64,
-    /// The kernels that were begun and are not counted yet, with the findings that are being reduced.
-    pub under_way: BTreeMap<u64, Option<Unfinished>>,
+    /// The kernels that were begun and are not counted yet, with any finding that is being reduced, as small as it is.
+    pub under_way: BTreeMap<u64, Option<Group>>,
     /// How many kernels got each verdict.
     pub verdicts: BTreeMap<String, u64>,
     /// Why the last `inconclusive` kernel was.
@@ -28,15 +28,6 @@ pub struct State {
     pub groups: Vec<Group>,
     pub seconds: f64,
     pub times: Times,
-}
-
-/// A finding, as small as it has become so far.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Unfinished {
-    pub language: Language,
-    pub verdict: Verdict,
-    pub case: String,
-    pub tokens: usize,
 }
 
 impl State {
@@ -67,8 +58,19 @@ impl State {
         }
         let damaged = |error| format!("it is not a hunt's state: {error}");
         match serde_json::from_str::<Versioned>(text).map_err(damaged)?.version {
-            VERSION => serde_json::from_str(text).map_err(damaged),
+            VERSION => serde_json::from_str(text).map_err(damaged).and_then(Self::checked),
             other => Err(format!("it is of version {other}, and this kerf reads only {VERSION}")),
+        }
+    }
+
+    /// People edit it, and its names become paths.
+    fn checked(self) -> Result<Self, String> {
+        if let Some(language) = self.languages.iter().find(|it| !LANGUAGES.contains(it)) {
+            return Err(format!("a hunt makes no kernels in {}", language.name()));
+        }
+        match self.groups.iter().find(|group| group.name.contains(['/', '\\'])) {
+            Some(group) => Err(format!("`{}` is no name for a group", group.name)),
+            None => Ok(self),
         }
     }
 
@@ -99,12 +101,12 @@ impl State {
         }
     }
 
-    pub fn unfinished(&self) -> impl Iterator<Item = (u64, &Unfinished)> {
+    pub fn unfinished(&self) -> impl Iterator<Item = (u64, &Group)> {
         self.under_way.iter().filter_map(|(&kernel, finding)| Some((kernel, finding.as_ref()?)))
     }
 
     pub(crate) fn group_like(&self, likeness: &Likeness) -> Option<usize> {
-        let alike = || (0..self.groups.len()).filter(|&index| self.groups[index].likeness.is_like(likeness));
+        let alike = || (0..self.groups.len()).filter(|&index| self.groups[index].likeness.covers(likeness));
         alike().find(|&index| self.groups[index].likeness.key() == likeness.key()).or(alike().next())
     }
 

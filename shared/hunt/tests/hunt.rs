@@ -62,6 +62,7 @@ impl Host for Planted {
     }
 
     async fn found(&self, group: &Group) {
+        assert_eq!(self.shown.borrow().last().unwrap().groups.last(), Some(group));
         self.found.borrow_mut().push(group.name.clone());
     }
 }
@@ -114,8 +115,8 @@ fn a_muted_bug_is_counted_and_hides_no_other() {
     let input = |text: &str| Input::new(Case::read(text, None, &[]), &NoFiles).unwrap();
     let host = buggy();
     let hunt = block_on(Hunt::new(new_state(), limits(), &host)).unwrap();
-    block_on(hunt.mute("ticket 12", input(known))).unwrap();
-    let refusal = block_on(hunt.mute("fixed", input(&known.replace("reverseBits", "abs")))).unwrap_err();
+    block_on(hunt.mute("ticket 12", input(known), None)).unwrap();
+    let refusal = block_on(hunt.mute("fixed", input(&known.replace("reverseBits", "abs")), None)).unwrap_err();
     assert!(refusal.contains("`agree`"), "{refusal}");
     block_on(hunt.run()).unwrap();
     let muted = &hunt.state().groups[0];
@@ -136,6 +137,16 @@ fn a_hunt_resumed_in_mid_reduction_loses_and_repeats_nothing() {
         assert_eq!((&resumed.verdicts, names(&resumed)), (&whole.verdicts, names(&whole)));
         assert!(resumed.under_way.is_empty());
     }
+}
+
+#[test]
+fn an_unfinished_finding_that_does_not_show_again_is_kept() {
+    let host = buggy();
+    hunt(new_state(), &host).unwrap();
+    let stopped = host.shown.take().into_iter().find(|it| it.unfinished().next().is_some()).unwrap();
+    let case = stopped.unfinished().next().unwrap().1.case.clone();
+    let [group] = &hunt(stopped, &Planted::default()).unwrap().groups[..] else { panic!("it has one group") };
+    assert!(group.case == case && group.notes[0].contains("did not show again"), "{group:?}");
 }
 
 #[test]
@@ -166,6 +177,9 @@ fn a_stored_hunt_of_version_1_opens_whole() {
     let state = State::from_json(golden).unwrap();
     let value = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     assert_eq!(value(&state.to_json()), value(golden));
+    let refusal = |old, new| State::from_json(&golden.replacen(old, new, 1)).unwrap_err();
+    assert!(refusal("\"name\": \"naga-", "\"name\": \"../").contains("no name for a group"));
+    assert!(refusal("\"llvm\"", "\"cuda\"").contains("no kernels in cuda"));
     assert!(state.groups.len() > 1 && state.unfinished().count() == 1);
     assert!(
         State::from_json(&golden.replacen("\"version\": 1", "\"version\": 2", 1)).unwrap_err().contains("version 2")

@@ -26,6 +26,14 @@ fn complaint(line: &str) -> Option<&str> {
     Some(&line[start..])
 }
 
+/// naga's validator first says which function and which expression are invalid. The operands' types are left out.
+fn innermost_cause(message: &str) -> Option<&str> {
+    let is_from_naga = message.contains("Entry point ") || message.contains("Function [");
+    let rest = message.rsplit_once(" is invalid").filter(|_| is_from_naga)?.1;
+    let note = rest.lines().rev().find_map(|line| line.trim_start().strip_prefix("= "));
+    note.or(rest.strip_prefix(": "))?.split([':', '{', '(', '\n']).next().map(str::trim)
+}
+
 /// The innermost frame outside the C library, of a stack that a worker, LLVM or gdb has printed.
 fn frame(log: &str) -> Option<String> {
     const DYING: [&str; 7] = ["/libc.so", " libc.so", "sysdeps/", "nptl/", "abort", "raise", "__assert_fail"];
@@ -55,7 +63,7 @@ pub fn place(Outcome { status, message, log, .. }: &Outcome) -> String {
     let complaint = message.lines().chain(log.lines()).find_map(complaint);
     match status {
         Status::Timeout => String::new(),
-        Status::CompileError => steady(complaint.unwrap_or(first_line)),
+        Status::CompileError => steady(innermost_cause(message).or(complaint).unwrap_or(first_line)),
         _ => [Some(first_line.into()), complaint.map(steady), frame(log)]
             .into_iter()
             .flatten()

@@ -89,7 +89,11 @@ impl Hunter {
         self.notice.set(None);
     }
 
-    fn keep(self, state: State) {
+    /// With what a hunt in another tab has found meanwhile.
+    fn keep(self, mut state: State) {
+        let mut others = storage::saved_hunt().map(|saved| saved.groups).unwrap_or_default();
+        others.retain(|other| state.groups.iter().all(|own| own.name != other.name));
+        state.groups.extend(others);
         self.notice.set((!storage::save_hunt(Some(&state))).then(|| UNSAVED.into()));
         self.state.set(Some(state));
     }

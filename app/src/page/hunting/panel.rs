@@ -84,7 +84,11 @@ fn counts(state: &State) -> impl IntoView + use<> {
         ("seconds", state.seconds as u64),
     ];
     let figure = |(name, value): (&'static str, u64)| view! { <div><dt>{name}</dt><dd data-count=name>{grouped(value)}</dd></div> };
-    view! { <dl class="figures">{figures.map(figure)}</dl> }
+    let doubt = state.last_doubt.as_ref().map(|doubt| with_code(&format!("The last inconclusive one was {doubt}")));
+    view! {
+        <dl class="figures">{figures.map(figure)}</dl>
+        <ul class="notes">{doubt.map(|doubt| view! { <li>{doubt}</li> })}</ul>
+    }
 }
 
 #[component]

@@ -2,23 +2,37 @@
 
 use crate::output::save::write_atomically;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use kerf_hunt::{Group, LANGUAGES, State, Unfinished};
+use kerf_hunt::{Group, LANGUAGES, State};
 use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-const STATE: &str = "hunt.json";
+pub const STATE: &str = "hunt.json";
+
+const LOCK: &str = ".hunt.lock";
+const DUPLICATES: &str = "duplicates";
+const UNFINISHED: &str = "unfinished";
+
+/// Whether it is one of the folders in which a hunt keeps what it has not reported.
+pub fn is_sideline(path: &Path) -> bool {
+    (path.ends_with(DUPLICATES) || path.ends_with(UNFINISHED)) && path.with_file_name(STATE).is_file()
+}
+
+pub fn read_state(path: &Path) -> Result<State> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    State::from_json(&kerf_case::decode(&bytes)).map_err(|why| anyhow!("{}: {why}", path.display()))
+}
 
 pub struct Folder {
     root: PathBuf,
-    /// The files of unfinished reductions, as the stored state names them.
-    unfinished: RefCell<Vec<PathBuf>>,
+    /// The files of unfinished reductions, with what this hunt has written into them.
+    unfinished: RefCell<Vec<(PathBuf, String)>>,
     _lock: File,
 }
 
 impl Folder {
     pub fn open(root: PathBuf) -> Result<Self> {
-        let lock = fs::create_dir_all(&root).and_then(|()| File::create(root.join(".hunt.lock")));
+        let lock = fs::create_dir_all(&root).and_then(|()| File::create(root.join(LOCK)));
         let lock = lock.with_context(|| format!("cannot write into {}", root.display()))?;
         // Some shared file systems have no locks, and that is no reason not to hunt.
         ensure!(!matches!(lock.try_lock(), Err(TryLockError::WouldBlock)), "a hunt is running in {}", root.display());
@@ -32,24 +46,26 @@ impl Folder {
         } else if !resumes {
             bail!("{} has a hunt already; `--resume` goes on with it, or choose another folder", self.root.display());
         }
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let state = State::from_json(&kerf_case::decode(&bytes)).map_err(|why| anyhow!("{}: {why}", path.display()))?;
-        self.unfinished.replace(state.unfinished().map(|(kernel, it)| self.unfinished(kernel, it)).collect());
+        let state = read_state(&path)?;
+        self.unfinished.replace(self.unfinished_files(&state));
         Ok(Some(state))
     }
 
+    fn unfinished_files(&self, state: &State) -> Vec<(PathBuf, String)> {
+        state.unfinished().map(|(kernel, it)| (self.unfinished(kernel, it), it.case.clone())).collect()
+    }
+
+    /// A file that the user has edited is neither replaced nor removed.
     pub fn save(&self, state: &State) -> Result<()> {
         write_atomically(&self.root.join(STATE), state.to_json().as_bytes())?;
-        let mut paths = Vec::new();
-        for (kernel, finding) in state.unfinished() {
-            paths.push(self.unfinished(kernel, finding));
-            write(&paths[paths.len() - 1], &finding.case)?;
+        let files = self.unfinished_files(state);
+        for (path, case) in self.unfinished.replace(files.clone()) {
+            if fs::read(&path).is_ok_and(|bytes| bytes == case.as_bytes()) {
+                // The folder goes only if it is empty.
+                let _ = fs::remove_file(&path).and_then(|()| fs::remove_dir(self.root.join(UNFINISHED)));
+            }
         }
-        for done in self.unfinished.replace(paths.clone()).iter().filter(|path| !paths.contains(path)) {
-            // The user may have taken it, and the folder goes only if it is empty.
-            let _ = fs::remove_file(done).and_then(|()| fs::remove_dir(done.parent().unwrap_or(done)));
-        }
-        Ok(())
+        files.iter().filter(|(path, _)| !path.exists()).try_for_each(|(path, case)| write(path, case))
     }
 
     pub fn is_taken(&self, name: &str) -> bool {
@@ -67,11 +83,13 @@ impl Folder {
 
     pub fn duplicate(&self, group: &Group, kernel: u64) -> PathBuf {
         let extension = kerf_case::text_extension(group.likeness.language);
-        self.root.join("duplicates").join(format!("{}.{kernel}.{extension}", group.name))
+        self.root.join(DUPLICATES).join(format!("{}.{kernel}.{extension}", group.name))
     }
 
-    pub fn unfinished(&self, kernel: u64, finding: &Unfinished) -> PathBuf {
-        self.root.join("unfinished").join(format!("kernel-{kernel}.{}", kerf_case::text_extension(finding.language)))
+    pub fn unfinished(&self, kernel: u64, finding: &Group) -> PathBuf {
+        self.root
+            .join(UNFINISHED)
+            .join(format!("kernel-{kernel}.{}", kerf_case::text_extension(finding.likeness.language)))
     }
 }
 

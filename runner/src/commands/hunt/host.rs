@@ -116,8 +116,12 @@ impl kerf_hunt::Host for Terminal {
         }
         self.announce(line);
         let earlier = self.latest.replace(Some(state.clone()));
+        let has_new_finding = earlier.as_ref().is_some_and(|it| it.unfinished().count() < state.unfinished().count());
         let has_new_group = earlier.is_none_or(|earlier| earlier.groups.len() != state.groups.len());
-        if has_new_group || self.saved_at.get().is_none_or(|saved_at| saved_at.elapsed() >= BETWEEN_SAVES) {
+        if has_new_group
+            || has_new_finding
+            || self.saved_at.get().is_none_or(|saved_at| saved_at.elapsed() >= BETWEEN_SAVES)
+        {
             self.saved_at.set(Some(Instant::now()));
             self.trouble.check(self.folder.save(state));
         }

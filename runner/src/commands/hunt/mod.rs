@@ -1,13 +1,13 @@
 //! `kerf hunt`
 
-mod folder;
+pub mod folder;
 mod host;
 mod muting;
 mod summary;
 
-use super::run::select;
 use crate::output::diagnostic::{print_error, print_note};
 use crate::pool::{MOST_IDLE_WORKERS, Pool};
+use crate::selection::select;
 use crate::signals::Signals;
 use crate::trust::Trust;
 use crate::{EXIT_INTERRUPTED, EXIT_OWN_FAULT, EXIT_RUNNER_LOST};

@@ -1,5 +1,6 @@
 //! What `--mute` names.
 
+use super::folder::{STATE, read_state};
 use super::host::Terminal;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::output::diagnostic::print_note;
@@ -12,6 +13,8 @@ use std::path::PathBuf;
 pub struct Known {
     path: PathBuf,
     input: Input,
+    /// As the hunt that found it has them.
+    constructs: Option<Vec<String>>,
 }
 
 /// Mutes the groups that are named, and reads the cases, so that a typing error shows before any work.
@@ -31,17 +34,21 @@ pub fn gather(arguments: &[PathBuf], state: &mut State) -> Result<Vec<Known>> {
         ensure!(file.link.is_none(), "{} is a link, and a hunt does not run those; save its case as a file", file.name);
         let input = Input::new(file.read(&CaseOptions::default()), &file);
         let input = input.map_err(|error| anyhow!("{}: {}", file.name, error.diagnostic.with_line(&file.source)))?;
-        Ok(Known { path, input })
+        let groups = read_state(&path.with_file_name(STATE)).map(|state| state.groups).unwrap_or_default();
+        let own = groups.into_iter().find(|group| path.ends_with(group.file_name()) && group.likeness.is_reduced);
+        Ok(Known { path, input, constructs: own.map(|group| group.likeness.constructs) })
     };
+    // A hunt that has found nothing leaves a folder without a case.
+    paths.retain(|path| !path.join(STATE).exists() || expand(std::slice::from_ref(path)).is_ok());
     expand(&paths)?.into_iter().map(read).collect()
 }
 
 /// A team's known bugs are for all of its targets, so one that does not show here is no error.
 pub async fn apply(known: Vec<Known>, hunt: &Hunt<'_, Terminal>, host: &Terminal) {
-    for Known { path, input } in known {
+    for Known { path, input, constructs } in known {
         host.announce(format!("learning what {} shows", path.display()));
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        if let Err(why) = hunt.mute(&name, input).await {
+        if let Err(why) = hunt.mute(&name, input, constructs).await {
             host.suspend(|| print_note(&format!("{} mutes nothing: {why}", path.display())));
         }
     }
