@@ -1,9 +1,9 @@
 // Hunting in the page.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
-import { Kerf, launch, serve } from "./support.js";
+import { caseText, Kerf, launch, serve } from "./support.js";
 
 const STORED = JSON.parse(readFileSync("shared/hunt/tests/golden/v1.hunt.json", "utf8"));
 let server, browser, kerf;
@@ -61,6 +61,15 @@ test("a finding is reduced, and opens and runs while the hunt goes on", async ()
   await first.getByRole("button", { name: "Mute" }).click();
   await reach((await stored()).next + 3);
   assert.ok((await stored()).groups[0].is_muted);
+});
+
+test("Chromium's own compiler takes the kernels that hunts have seen naga refuse, and agrees with ref", async (t) => {
+  kerf = await Kerf.open(browser, server.bare);
+  if (!(await kerf.details()).webgpu?.includes("Chromium")) return t.skip("this browser's WebGPU is not Chromium's");
+  const names = readdirSync("cases/found").filter((name) => /^naga_/.test(name));
+  const texts = names.map((name) => caseText(`found/${name}`)).filter((text) => !text.includes("i64"));
+  assert.ok(texts.length > 5);
+  for (const text of texts) assert.equal((await kerf.run(text, ["ref", "webgpu"])).verdict, "agree", text);
 });
 
 test("a stored hunt opens whole, and is forgotten only when the user confirms that", async () => {

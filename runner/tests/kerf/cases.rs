@@ -78,6 +78,7 @@ pub fn tests() -> Vec<Trial> {
         folder("reproducers", &ALL, "agree"),
         // With their `expect`, this shows that `ref` is right where the toolchains are not.
         folder("live-bugs", &["ref"], "agree"),
+        folder("found", &["ref"], "agree"),
     ];
     named.into_iter().chain(folders).collect()
 }

@@ -14,6 +14,8 @@ pub fn tests() -> Vec<Trial> {
         live_bugs_become_cases_with_reports_and_can_be_muted,
         straight_llvm_ir_finds_the_wrong_table_of_bitop3,
         a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file,
+        what_hunts_have_found_fails_as_its_cases_expect,
+        a_driver_is_no_suspect_of_what_naga_has_spoilt,
         a_runner_hunts_like_this_machine,
         mistakes_are_named_before_any_work,
     ]
@@ -105,6 +107,35 @@ fn a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file() -> Skippabl
     assert_eq!((group["name"].as_str(), fs::read_to_string(own).unwrap()), (Some("ocloc-crash-2"), "mine".into()));
     assert!(!folder.path().join("unfinished").exists());
     assert_eq!(finish(&mut start(&["--resume", "--mute", "ocloc-crash-2"]), "").code, 0);
+    Ok(())
+}
+
+fn what_hunts_have_found_fails_as_its_cases_expect() -> Skippable {
+    need_version(LAVAPIPE, "lavapipe 22.3")?;
+    need(&ALL)?;
+    let finished = kerf(&["run", "--json", project("cases/found").to_str().unwrap()]);
+    let results: Vec<Value> = finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(results.len(), project("cases/found").read_dir().unwrap().count());
+    let mut fixed = Vec::new();
+    for result in &results {
+        let (name, grades) = (result["case"].as_str().unwrap(), result["suite"]["grades"].as_array().unwrap());
+        // SwiftShader tells no version.
+        if name.contains("swiftshader_") && result["verdict"] == "agree" {
+            fixed.push(name);
+            continue;
+        }
+        assert!(result["suite"]["ok"] == true && grades.iter().any(|it| it["grade"] == "xfail"), "{name}: {grades:?}");
+    }
+    if fixed.is_empty() { Ok(()) } else { Err(format!("these are known in Chromium 156's SwiftShader: {fixed:?}")) }
+}
+
+fn a_driver_is_no_suspect_of_what_naga_has_spoilt() -> Skippable {
+    need_version(LAVAPIPE, "lavapipe 22.3")?;
+    need(&ALL)?;
+    which::which("spirv-val").map_err(|_| "spirv-val is not installed")?;
+    for name in ["naga_zero_vector_part", "naga_override_and_let"] {
+        assert_eq!(expect_file(&format!("cases/found/{name}.wgsl"), &ALL, "compile-error")["suspect"], "naga 31");
+    }
     Ok(())
 }
 

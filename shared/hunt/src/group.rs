@@ -55,9 +55,12 @@ impl Group {
         Self { name, verdict, suspect, reason, likeness, case, tokens, kernel, hits, is_muted, notes }
     }
 
-    /// Such as `lavapipe-mismatch-loop`.
+    /// Such as `lavapipe-mismatch-loop`. With several suspects, it starts with the target.
     pub(crate) fn fitting_name(&self) -> String {
-        let tool = self.suspect.as_deref().and_then(|suspect| suspect.split(' ').next());
+        let sole_suspect = self.suspect.as_deref().filter(|suspect| !suspect.contains(" or "));
+        let target =
+            self.likeness.culprits.first().map(|it| it.target.device.as_deref().unwrap_or(it.target.kind.name()));
+        let tool = sole_suspect.and_then(|suspect| suspect.split(' ').next()).or(target);
         let parts = [tool, Some(self.verdict.name()), self.likeness.key()];
         let words = parts.into_iter().flatten().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_ascii_lowercase()
