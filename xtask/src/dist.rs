@@ -15,8 +15,8 @@ const COMPLETIONS: [(&str, &str); 5] = [
 ];
 
 pub fn release(shell: &Shell) -> Result<()> {
-    page::build(shell)?;
     let _flags = shell.push_env("CARGO_ENCODED_RUSTFLAGS", folders::hiding_flags(shell));
+    page::build(shell)?;
     pack(shell, "release", "", &["--release", "--features=prebuilt-page"])
 }
 

@@ -24,7 +24,7 @@ pub fn hiding_flags(shell: &Shell) -> String {
     flags.collect::<Vec<_>>().join("\x1f")
 }
 
-/// A file, or a folder with all that is in it.
+/// A file, or a folder with all that is in it. Files keep their times, by which Cargo knows what it has compiled.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
     if from.is_dir() {
         return fs::read_dir(from)?.try_for_each(|entry| {
@@ -33,5 +33,8 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
         });
     }
     to.parent().map(fs::create_dir_all).transpose()?;
-    fs::copy(from, to).map(drop).with_context(|| format!("cannot copy {}", from.display()))
+    fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))?;
+    // A file that cannot be written keeps the time of its copying, which only costs a compile.
+    let _ = fs::File::options().write(true).open(to).and_then(|copy| copy.set_modified(from.metadata()?.modified()?));
+    Ok(())
 }

@@ -32,7 +32,12 @@ pub fn build(shell: &Shell) -> Result<()> {
 pub fn build_for_cargo(shell: &Shell, out: &Path, target: &Path) -> Result<()> {
     shell.set_var("CARGO_TARGET_DIR", target);
     shell.set_var("CARGO_BUILD_BUILD_DIR", target);
-    let tools = WebTools::find(shell)?;
+    // Cargo tries again once tools have come. A folder that is not there would have it compile kerf every time.
+    let tools = WebTools::find(shell).inspect_err(|_| {
+        if let Ok(cache) = WebTools::cache_folder().and_then(|folder| Ok(shell.create_dir(folder)?)) {
+            println!("cargo::rerun-if-changed={}", cache.display());
+        }
+    })?;
     let (root, source) = (shell.current_dir(), out.join("source"));
     shell.remove_path(&source)?;
     for name in SOURCES {
@@ -46,7 +51,6 @@ pub fn build_for_cargo(shell: &Shell, out: &Path, target: &Path) -> Result<()> {
 }
 
 fn trunk_build(shell: &Shell, tools: &WebTools) -> Result<()> {
-    let trunk = tools.apply(cmd!(shell, "trunk build")).env("CARGO_ENCODED_RUSTFLAGS", folders::hiding_flags(shell));
     // Trunk refuses the usual `NO_COLOR=1`.
-    Ok(trunk.env_remove("NO_COLOR").run()?)
+    Ok(tools.apply(cmd!(shell, "trunk build")).env_remove("NO_COLOR").run()?)
 }

@@ -37,9 +37,12 @@ impl WebTools {
         Self::gather(shell, false)
     }
 
+    pub fn cache_folder() -> Result<PathBuf> {
+        Ok(dirs::cache_dir().context("there is no home folder to keep tools in")?.join("kerf"))
+    }
+
     fn gather(shell: &Shell, may_install: bool) -> Result<Self> {
-        let folder = dirs::cache_dir().context("there is no home folder to keep tools in")?.join("kerf");
-        let cache = Cache { folder, may_install };
+        let cache = Cache { folder: Self::cache_folder()?, may_install };
         let folders = [wasm_rust(shell, &cache)?, trunk(shell, &cache)?, wasm_bindgen(shell, &cache)?];
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths(

@@ -45,12 +45,8 @@ impl Progress {
     /// `file` is where the panic was raised. Drivers are not Rust, so it is naga's or else kerf's own.
     pub fn panicked(self, file: &str, message: &str) -> Outcome {
         let file = file.replace('\\', "/");
-        // `cargo install --git` gives the workspace's files whole paths.
-        let this_file = file!().replace('\\', "/");
-        let workspace = this_file.rsplit_once("shared/protocol/").map_or("", |(workspace, _)| workspace);
-        let in_workspace = file.strip_prefix(workspace).unwrap_or(&file);
-        let is_ours = ["shared/", "runner/", "app/"].iter().any(|folder| in_workspace.starts_with(folder))
-            || file.contains("/wgpu");
+        let is_ours =
+            ["shared/", "runner/", "app/"].iter().any(|folder| file.starts_with(folder)) || file.contains("/wgpu");
         let translates = self.route.steps.iter().any(|step| step.tool.starts_with("naga"));
         let in_naga = !is_ours && translates && matches!(self.stage, Stage::Translate | Stage::Compile);
         let stage = if in_naga { Stage::Translate } else { Stage::Kerf };
