@@ -28,7 +28,17 @@ async function openWith(address, state) {
 
 const unbegun = (seed, target) => ({
   ...STORED,
-  ...{ seed, targets: [target], next: 0, under_way: {}, last_doubt: null, verdicts: {}, groups: [], without: [], seconds: 0 },
+  ...{
+    seed,
+    targets: [target],
+    next: 0,
+    under_way: {},
+    last_doubt: null,
+    verdicts: {},
+    groups: [],
+    without: [],
+    seconds: 0,
+  },
 });
 
 test("the page hunts on its own WebGPU, and goes on after a stop and a reload", async () => {

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file,
         what_hunts_have_found_fails_as_its_cases_expect,
         a_driver_is_no_suspect_of_what_naga_has_spoilt,
+        nvrtc_takes_a_word_for_two_of_its_bytes,
         a_runner_hunts_like_this_machine,
         mistakes_are_named_before_any_work,
     ]
@@ -81,8 +82,8 @@ fn a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file() -> Skippabl
         ),
     );
     which::which("ocloc").map_err(|_| "ocloc is not installed")?;
-    let own = folder.path().join("ocloc-crash.md");
-    fs::write(&own, "mine").unwrap();
+    let own = ["ocloc-crash.md", "ocloc-crash-private-memory.md"].map(|name| folder.path().join(name));
+    own.iter().for_each(|path| fs::write(path, "mine").unwrap());
     let start = |more: &[&str]| {
         let mut command = hunt(folder.path(), &[&["--kernels", "6", "--jobs", "1"], more].concat());
         command.env("KERF_TOOLCHAINS", toolchains.path());
@@ -104,9 +105,10 @@ fn a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file() -> Skippabl
     let result = finish(&mut start(&["--resume"]), "").json();
     let [group] = groups(&result) else { panic!("{result}") };
     assert_eq!((&group["hits"], &result["verdicts"]["crash"]), (&6.into(), &6.into()), "{result}");
-    assert_eq!((group["name"].as_str(), fs::read_to_string(own).unwrap()), (Some("ocloc-crash-2"), "mine".into()));
+    let name = group["name"].as_str().unwrap();
+    assert!(name.ends_with("-2") && own.iter().all(|path| fs::read(path).unwrap() == b"mine"), "{name}");
     assert!(!folder.path().join("unfinished").exists());
-    assert_eq!(finish(&mut start(&["--resume", "--mute", "ocloc-crash-2"]), "").code, 0);
+    assert_eq!(finish(&mut start(&["--resume", "--mute", name]), "").code, 0);
     Ok(())
 }
 
@@ -136,6 +138,14 @@ fn a_driver_is_no_suspect_of_what_naga_has_spoilt() -> Skippable {
     for name in ["naga_zero_vector_part", "naga_override_and_let"] {
         assert_eq!(expect_file(&format!("cases/found/{name}.wgsl"), &ALL, "compile-error")["suspect"], "naga 31");
     }
+    Ok(())
+}
+
+fn nvrtc_takes_a_word_for_two_of_its_bytes() -> Skippable {
+    need_version("cuda:sm_80", "NVRTC 12.9")?;
+    let targets = ["ref", "cuda:sm_80,emu", "cuda:sm_80,O0,emu"];
+    let result = expect_file("cases/vendor/dp2a_of_bytes.wgsl", &targets, "mismatch");
+    assert_eq!([1, 2].map(|at| words(&result["targets"][at], "data")[0] as i32), [44688, -368]);
     Ok(())
 }
 

@@ -92,8 +92,9 @@ fn differences(buffer: &BufferReport) -> [String; 2] {
     let (count, how) =
         if buffer.differing > 0 { (buffer.differing, "") } else { (buffer.undecided, ", perhaps legally") };
     let shown = if count > rows.len() as u64 { format!("; these are the first {}", rows.len()) } else { String::new() };
+    let noun = if buffer.values == 1 { "value" } else { "values" };
     let verb = if count == 1 { "differs" } else { "differ" };
-    [format!("In {}, {count} of {} values {verb}{how}{shown}.", code(&buffer.name), buffer.values), table(&lines)]
+    [format!("In {}, {count} of {} {noun} {verb}{how}{shown}.", code(&buffer.name), buffer.values), table(&lines)]
 }
 
 fn value(Cell { value, hex, mark, allowed, .. }: &Cell) -> String {
