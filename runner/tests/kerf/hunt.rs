@@ -60,7 +60,7 @@ fn live_bugs_become_cases_with_reports_and_can_be_muted() -> Skippable {
 fn straight_llvm_ir_finds_the_wrong_table_of_bitop3() -> Skippable {
     need_llvm()?;
     let (folder, target) = (TempDir::new().unwrap(), "hip:gfx950,O0,emu");
-    let arguments = ["-t", target, "--language", "llvm", "--seed", "SEED", "--kernels", "KERNELS"];
+    let arguments = ["-t", target, "--language", "llvm", "--seed", "2", "--kernels", "9"];
     let result = finish(&mut hunt(folder.path(), &arguments), "").json();
     let [group] = groups(&result) else { panic!("{result}") };
     assert!(read(&group["case"]).lines().count() <= 25, "{group}");

@@ -75,6 +75,7 @@ pub fn normalize(module: &str, keep: &[String]) -> Result<(String, Vec<String>),
 /// Gives a note if `llvm-reduce` broke off, and an error if it never began.
 pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>, String> {
     if search.host.has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some() {
+        search.pass("removing stores", |search| bypass::store_edits(&search.best.parts.kernel), bypass::tidy).await;
         for which in [0, 1] {
             search
                 .pass("bypassing arithmetic", |search| bypass::edits(&search.best.parts.kernel, which), bypass::tidy)
