@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Trial> {
         what_hunts_have_found_fails_as_its_cases_expect,
         a_driver_is_no_suspect_of_what_naga_has_spoilt,
         nvrtc_takes_a_word_for_two_of_its_bytes,
+        hiprtc_leaves_half_of_a_complement_unset,
         a_runner_hunts_like_this_machine,
         mistakes_are_named_before_any_work,
     ]
@@ -146,6 +147,12 @@ fn nvrtc_takes_a_word_for_two_of_its_bytes() -> Skippable {
     let targets = ["ref", "cuda:sm_80,emu", "cuda:sm_80,O0,emu"];
     let result = expect_file("cases/vendor/dp2a_of_bytes.wgsl", &targets, "mismatch");
     assert_eq!([1, 2].map(|at| words(&result["targets"][at], "data")[0] as i32), [44688, -368]);
+    Ok(())
+}
+
+fn hiprtc_leaves_half_of_a_complement_unset() -> Skippable {
+    need_version("hip:gfx942", "hiprtc 6.3")?;
+    assert_eq!(expect_file("cases/vendor/lost_upper_ones.wgsl", &[], "mismatch")["suspect"], "hiprtc 6.3 at O2");
     Ok(())
 }
 

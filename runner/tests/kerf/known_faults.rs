@@ -1,7 +1,8 @@
 //! Miscompiles that random kernels run into, each told by its evidence and never by a seed.
 //!
 //! A fault is taken to be the cause if the wrong build has the construct, and is right as soon as the compiler is
-//! told to leave just that transformation out. One without such a switch must show in the wrong value's lineage.
+//! told to leave just that transformation out. One without such a switch must show in the wrong value's lineage,
+//! or in the first bad pass.
 
 use crate::support::*;
 use serde_json::Value;
@@ -40,6 +41,12 @@ fn extracts_32_bits(lineage: &Value) -> bool {
     })
 }
 
+/// hiprtc 6.3 leaves the upper half of a 64-bit complement unset, and no switch but the pass limit reaches that.
+fn folds_a_complement_away(case: &str, id: &str) -> bool {
+    let bisection = || finish(&mut command(&["bisect", "-", "--json", "-t", "ref", "-t", id]), case).json();
+    case.contains('~') && case.contains("64(") && bisection()["passes"]["candidates"][0]["name"] == "SI Fold Operands"
+}
+
 /// The fault behind each wrong target of a mismatch, if all are known.
 pub fn behind(result: &Value, case: &str) -> Option<String> {
     let targets = result["targets"].as_array().filter(|_| result["verdict"] == "mismatch")?;
@@ -60,7 +67,11 @@ pub fn behind(result: &Value, case: &str) -> Option<String> {
             finish(&mut run_command(&["ref", &format!("{id}{flags}")]), case).code == 0
         };
         // One kernel may meet several.
-        let causes = fitting.chunks(1).chain([&fitting[..]]).find(are_cause).filter(|causes| !causes.is_empty())?;
+        let causes = fitting.chunks(1).chain([&fitting[..]]).find(are_cause).filter(|causes| !causes.is_empty());
+        let Some(causes) = causes else {
+            let is_known = compiler.starts_with("hiprtc 6.3") && folds_a_complement_away(case, id);
+            return is_known.then(|| format!("{id}: the upper half of a complement is left unset"));
+        };
         Some(format!("{id}: {}", causes.iter().map(|fault| fault.name).collect::<Vec<_>>().join(" and ")))
     };
     let explained: Vec<String> =
