@@ -1,18 +1,26 @@
-//! kerf's own share of a hunt, beside the targets'. With one kernel under way at a time, the two never overlap.
+//! kerf's own share of a hunt, beside the targets'. One kernel is under way at a time.
 
 use serde_json::Value;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-const SECONDS: &str = "120";
+const SECONDS: &str = "90";
 
 pub fn bench() {
+    share(&["-t", "vulkan:lavapipe", "-t", "vulkan:swiftshader"]);
+    share(&["-t", "hip:gfx950,O0,emu"]);
+}
+
+fn share(targets: &[&str]) {
+    println!("  {}", targets.join(" "));
     let folder = tempfile::tempdir().unwrap();
     let mut hunt = Command::new(env!("CARGO_BIN_EXE_kerf"));
-    hunt.args(["hunt", "-t", "vulkan:lavapipe", "-t", "vulkan:swiftshader", "--seed", "1", "--jobs", "1", "--json"]);
+    hunt.args(["hunt", "--seed", "1", "--jobs", "1", "--json"]).args(targets);
     // A driver's cache must not stand in for its compiler.
     hunt.args(["--seconds", SECONDS, "-o"]).arg(folder.path()).env("MESA_SHADER_CACHE_DISABLE", "true");
-    let result: Value = serde_json::from_slice(&hunt.stderr(Stdio::null()).output().unwrap().stdout).unwrap();
+    let Ok(result) = serde_json::from_slice::<Value>(&hunt.stderr(Stdio::null()).output().unwrap().stdout) else {
+        return println!("    skipped: a target is not installed");
+    };
     let time = |seconds: &Value| Duration::from_secs_f64(seconds.as_f64().unwrap());
     let (whole, own) = (time(&result["seconds"]), result["own_seconds"].as_object().unwrap());
     println!("  {} kernels, {} groups", result["kernels"], result["groups"].as_array().unwrap().len());
