@@ -74,7 +74,8 @@ pub fn normalize(module: &str, keep: &[String]) -> Result<(String, Vec<String>),
 
 /// Gives a note if `llvm-reduce` broke off, and an error if it never began.
 pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>, String> {
-    if search.host.has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some() {
+    let may_bypass = search.host.has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some();
+    if may_bypass {
         search.pass("removing stores", |search| bypass::store_edits(&search.best.parts.kernel), bypass::tidy).await;
         for which in [0, 1] {
             search
@@ -84,12 +85,15 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>
     }
     search.begin("running llvm-reduce");
     let (host, module, must_run) = (search.host, search.best.parts.kernel.clone(), !search.signature.is_in_compiler());
+    // Most of what it proposes changes only code that it has made dead. If the finding needs none, that is swept
+    // away first, and those proposals are then all one.
+    let sweeps = may_bypass && bypass::tidy(module.clone()).as_ref() == Some(&module);
     // It first proposes the module as it is.
     let mut first = None;
     // Many of its passes change nothing, and ask all the same.
     let mut passed = HashSet::new();
     let is_interesting = async |proposal: &str| {
-        let proposal = bare(proposal);
+        let proposal = sweeps.then(|| bypass::tidy(bare(proposal))).flatten().unwrap_or_else(|| bare(proposal));
         let key = digest(&search.with_kernel(proposal.clone()));
         if passed.contains(&key) {
             return true;
