@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 const TABS: [(Tab, &str); 4] =
-    [(Tab::Results, "Results"), (Tab::Code, "Code"), (Tab::Gallery, "Gallery"), (Tab::Hunt, "Hunt")];
+    [(Tab::Results, "Results"), (Tab::Code, "Code"), (Tab::Hunt, "Hunt"), (Tab::Gallery, "Gallery")];
 
 #[component]
 pub fn Side(workspace: Workspace) -> impl IntoView {
