@@ -50,12 +50,14 @@ impl<'a> Suspects<'a> {
     /// Whether the witness shows that `tool` is not why the trial went wrong.
     fn clears(&self, witness: usize, trial: usize, tool: &str) -> bool {
         let [theirs, own] = [witness, trial].map(|it| &self.trials[it]);
-        let code =
-            |it: &'a Trial| (&it.outcome.route.compiler, it.outcome.route.steps.iter().find(|step| step.tool == tool));
+        let step = |it: &'a Trial| it.outcome.route.steps.iter().find(|step| step.tool == tool);
+        let code = |it: &'a Trial| (&it.outcome.route.compiler, step(it));
+        let output = |it: &'a Trial| step(it).and_then(|step| step.output.as_ref());
         match tool {
             _ if !theirs.passes_through(tool) => false,
             AMDGPU_EMULATOR | PTX_EMULATOR => self.are_builds_of_one(witness, trial),
-            _ if !self.is_compiler_of(trial, tool) => true,
+            // A translator has one reader, and a writer for each language.
+            _ if !self.is_compiler_of(trial, tool) => output(own).is_none() || output(own) == output(theirs),
             // An emulator speaks only for the very code that it ran, and PTX has not been through ptxas.
             _ if theirs.target.options.emulated || own.target.options.emulated => code(theirs) == code(own),
             _ => !self.are_builds_of_one(witness, trial),

@@ -96,6 +96,20 @@ fn the_suspect_is_what_the_evidence_leaves() {
 }
 
 #[test]
+fn a_translator_is_cleared_only_by_the_language_that_it_wrote() {
+    let through = |target, words, output| {
+        let mut trial = ran(target, words);
+        trial.outcome.route.steps[0].output = Option::map(output, String::from);
+        trial
+    };
+    let mismatch =
+        |a, b, suspect| drop(check(&plan(&[]), &[ran("ref", RIGHT), a, b], Verdict::Mismatch, Some(suspect)));
+    mismatch(ran(A, WRONG), through("opencl:c", RIGHT, None), "naga or a");
+    mismatch(ran(A, WRONG), through("metal:m", RIGHT, Some("msl")), "naga or a");
+    mismatch(ran(A, RIGHT), through("opencl:c", WRONG, None), "c");
+}
+
+#[test]
 fn the_first_row_that_applies_wins() {
     let plan = plan(&[]);
     let mut undefined = ran("ref", RIGHT);
