@@ -1,19 +1,18 @@
 //! OpenCL, on any installed runtime, from C or SPIR-V.
 
-use super::vendor::guard::{GUARD_BYTES, Guarded};
+mod device;
+
+use super::vendor::guard::Guarded;
 use super::vendor::library::c_string;
 use super::vendor::{Built, Call, Failure, Unit, Vendor, VendorSession};
 use super::{Backend, Class, Device, Driver, Level, Session, Task, search};
-use kerf_model::{Argument, Language, Resources, Route, Status, TargetKind, TargetSpec};
+use device::{Open, setting_up};
+use kerf_model::{Language, Resources, Route, Status, TargetKind, TargetSpec};
 use kerf_translate::c::{Dialect, Feature};
-use opencl3::command_queue::CommandQueue;
-use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device as ClDevice};
 use opencl3::error_codes::{self as codes, ClError};
-use opencl3::kernel::{CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Kernel, get_kernel_sub_group_info, set_kernel_arg};
-use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::kernel::{CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Kernel, get_kernel_sub_group_info};
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
 use std::path::{Path, PathBuf};
 
 pub struct OpenCl;
@@ -82,13 +81,6 @@ fn all_devices() -> Vec<(ClDevice, String, String)> {
     devices
 }
 
-struct Open {
-    device: ClDevice,
-    extensions: String,
-    queue: CommandQueue,
-    context: Context,
-}
-
 struct Runtime {
     open: Option<Open>,
 }
@@ -99,27 +91,12 @@ impl Runtime {
     }
 }
 
-fn open(ordinal: usize) -> Result<Open, Failure> {
-    let (device, ..) =
-        all_devices().into_iter().nth(ordinal).ok_or_else(|| Failure::unavailable("the device has gone"))?;
-    let context = Context::from_device(&device).map_err(Failure::unavailable)?;
-    // Its successor is missing from OpenCL 1.2.
-    #[allow(deprecated)]
-    let queue = CommandQueue::create_default(&context, 0).map_err(Failure::unavailable)?;
-    Ok(Open { extensions: device.extensions().unwrap_or_default(), device, queue, context })
-}
-
 fn has_feature(extensions: &str, feature: Feature) -> bool {
     feature.opencl_extensions().iter().all(|wanted| extensions.split_whitespace().any(|extension| extension == *wanted))
 }
 
 fn reads_spirv(device: &ClDevice) -> bool {
     device.il_version().is_ok_and(|languages| languages.contains("SPIR-V"))
-}
-
-/// An error while the kernel is set up is a limit of the device's, or a case that does not fit the kernel.
-fn setting_up(doing: impl AsRef<str>) -> impl Fn(ClError) -> Failure {
-    move |error| Failure::unsupported(format!("{error} while {}", doing.as_ref()))
 }
 
 impl Vendor for Runtime {
@@ -163,7 +140,8 @@ impl Vendor for Runtime {
 
     fn prepare(&mut self, task: &Task, language: Language, route: Route) -> Result<Route, Failure> {
         if self.open.is_none() {
-            self.open = Some(open(task.device.ordinal)?);
+            let found = all_devices().into_iter().nth(task.device.ordinal);
+            self.open = Some(Open::new(found.ok_or_else(|| Failure::unavailable("the device has gone"))?.0)?);
         }
         let device = &self.device().device;
         if language == Language::Spirv && !reads_spirv(device) {
@@ -238,90 +216,10 @@ impl Vendor for Runtime {
     }
 
     fn launch(&mut self, programs: &[Vec<Kernel>], calls: &[Call], memory: &mut [Guarded]) -> Result<(), Failure> {
-        let open = self.device();
-        let upload = |guarded: &mut Guarded| {
-            // SAFETY: the runtime copies that many bytes from the pointer, and the part lies inside the whole.
-            unsafe {
-                let whole = Buffer::<u8>::create(
-                    &open.context,
-                    CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                    guarded.bytes.len(),
-                    guarded.bytes.as_mut_ptr().cast(),
-                )?;
-                Ok((whole.create_sub_buffer(CL_MEM_READ_WRITE, GUARD_BYTES, guarded.data().len())?, whole))
-            }
-        };
-        let (parts, wholes): (Vec<_>, Vec<_>) =
-            memory.iter_mut().map(upload).collect::<Result<_, _>>().map_err(setting_up("allocating buffers"))?;
-        calls.iter().try_for_each(|call| open.run(&programs[call.unit][call.entry], call, &parts))?;
-        for (whole, guarded) in wholes.iter().zip(memory) {
-            // SAFETY: the read is blocking, and both sides have that many bytes.
-            unsafe { open.queue.enqueue_read_buffer(whole, CL_BLOCKING, 0, &mut guarded.bytes, &[]) }
-                .map_err(crashed)?;
-        }
-        Ok(())
+        self.device().launch(programs, calls, memory)
     }
 
     fn assembly(&mut self, _: &Task, _: &Unit, _: &[String], _: Level) -> Result<Built<String>, Failure> {
         Err(Failure::unsupported("OpenCL runtimes do not show their assembly; `ocloc` shows Intel's"))
-    }
-}
-
-fn crashed(error: ClError) -> Failure {
-    Failure::new(Status::Crash, format!("{error} while running the kernel"))
-}
-
-impl Open {
-    /// Lines that give every kernel after them subgroups of that size, where the runtime has Intel's extension.
-    fn subgroup_prelude(&self, size: u32) -> Result<String, Failure> {
-        const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
-        if !self.extensions.contains("cl_intel_required_subgroup_size") {
-            return Ok(String::new());
-        }
-        let listed = self.device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
-        let sizes: Vec<String> =
-            listed.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes).to_string()).collect();
-        // PoCL lists none, and takes any that divides the workgroup.
-        if !sizes.is_empty() && !sizes.contains(&size.to_string()) {
-            return Err(Failure::unsupported(format!(
-                "the device has subgroups of {}, and not of {size}",
-                sizes.join(" or ")
-            )));
-        }
-        let attribute = format!("__attribute__((intel_reqd_sub_group_size({size})))");
-        Ok(format!("#define __kernel __kernel {attribute}\n#define kernel __kernel\n#line 1\n"))
-    }
-
-    fn run(&self, kernel: &Kernel, call: &Call, buffers: &[Buffer<u8>]) -> Result<(), Failure> {
-        for (index, argument) in (0..).zip(&call.launch.arguments) {
-            // SAFETY: each size is that of the value behind the pointer, and the runtime checks it against the kernel's.
-            let set = unsafe {
-                match argument {
-                    Argument::Buffer(buffer) => kernel.set_arg(index, &buffers[*buffer].get()),
-                    Argument::Value(bytes) => {
-                        set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()).map_err(ClError)
-                    }
-                    Argument::Local => kernel.set_arg_local_buffer(index, call.launch.shared_bytes as usize),
-                }
-            };
-            set.map_err(setting_up(format!("setting argument {index}")))?;
-        }
-        // Some runtimes abort where they should refuse.
-        let (needed, present) = (
-            kernel.get_local_mem_size(self.device.id()).unwrap_or(0),
-            self.device.local_mem_size().unwrap_or(u64::MAX),
-        );
-        if needed > present {
-            return Err(Failure::unsupported(format!(
-                "the kernel needs {needed} bytes of local memory, and the device has {present}"
-            )));
-        }
-        let local = call.launch.workgroup_size.map(|size| size as usize);
-        let global: [usize; 3] = std::array::from_fn(|axis| local[axis] * call.workgroups[axis] as usize);
-        // SAFETY: both sizes have three dimensions, and the arguments are set.
-        let event = unsafe {
-            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, std::ptr::null(), global.as_ptr(), local.as_ptr(), &[])
-        };
-        event.map_err(setting_up(format!("launching workgroups of {local:?}")))?.wait().map_err(crashed)
     }
 }
