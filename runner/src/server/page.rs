@@ -11,16 +11,20 @@ use tower_http::services::ServeDir;
 const NO_PAGE: &str = "the page is not built; run `cargo xtask page` in kerf's source folder, or pass `--page DIR`";
 const OTHER_WAYS: &str =
     "`cargo xtask dist` there makes a kerf that has the page inside, and its archive's site/ is such a DIR";
+const WHAT_TO_CHOOSE: &str = "it takes the archive's site/, or the dist/ of `cargo xtask page`";
 
 pub enum Page {
-    Folder(PathBuf),
+    Chosen(PathBuf),
+    /// While kerf is worked on, the page is built apart from it.
+    #[cfg_attr(has_page, expect(dead_code))]
+    BesideSources(PathBuf),
     #[cfg_attr(not(has_page), expect(dead_code))]
     Inside(&'static Dir<'static>),
 }
 
 impl Page {
     pub fn new(chosen: Option<&Path>) -> Self {
-        chosen.map_or_else(Self::own, |folder| Self::Folder(folder.into()))
+        chosen.map_or_else(Self::own, |folder| Self::Chosen(folder.into()))
     }
 
     #[cfg(has_page)]
@@ -29,24 +33,32 @@ impl Page {
         Self::Inside(&FILES)
     }
 
-    /// While kerf is worked on, the page is built apart from it.
     #[cfg(not(has_page))]
     fn own() -> Self {
-        Self::Folder(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("dist"))
+        Self::BesideSources(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("dist"))
     }
 
     /// How to get the page, if it is not there.
     pub fn advice(&self) -> Option<String> {
-        let is_missing = matches!(self, Self::Folder(folder) if !folder.join("index.html").is_file());
         let why = option_env!("KERF_WHY_NO_PAGE").map(|why| format!(". When this kerf was compiled, {why}"));
-        is_missing.then(|| format!("{NO_PAGE}. {OTHER_WAYS}{}", why.unwrap_or_default()))
+        match self {
+            Self::Inside(_) => None,
+            Self::Chosen(folder) | Self::BesideSources(folder) if folder.join("index.html").is_file() => None,
+            Self::Chosen(folder) => Some(format!("`--page {}` has no index.html; {WHAT_TO_CHOOSE}", folder.display())),
+            Self::BesideSources(_) => Some(format!("{NO_PAGE}. {OTHER_WAYS}{}", why.unwrap_or_default())),
+        }
     }
 
     pub fn router(&self) -> Router {
-        let missing = self.advice().unwrap_or("not found".into());
+        // Visitors are not told of the machine's folders.
+        let missing =
+            if matches!(self, Self::Chosen(_)) { self.advice().map(|_| NO_PAGE.into()) } else { self.advice() };
+        let missing = missing.unwrap_or("not found".into());
         let missing = get(move || async move { (StatusCode::NOT_FOUND, missing) });
         match self {
-            Self::Folder(folder) => Router::new().fallback_service(ServeDir::new(folder).fallback(missing)),
+            Self::Chosen(folder) | Self::BesideSources(folder) => {
+                Router::new().fallback_service(ServeDir::new(folder).fallback(missing))
+            }
             Self::Inside(files) => with_folder(Router::new(), files).fallback_service(missing),
         }
     }

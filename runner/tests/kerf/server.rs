@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
     trials![
         a_client_without_the_token_or_of_another_version_is_refused,
         a_foreign_origin_or_host_is_refused,
+        a_page_folder_that_is_none_is_named,
         only_loopback_is_listened_on,
         a_bad_request_is_rejected_and_a_bad_frame_ends_the_connection,
         a_worker_stays_warm_for_its_own_client_only,
@@ -72,6 +73,15 @@ fn a_foreign_origin_or_host_is_refused() -> Skippable {
             "{host}"
         );
     }
+    Ok(())
+}
+
+fn a_page_folder_that_is_none_is_named() -> Skippable {
+    let mut server = command(&["serve", "--listen", "127.0.0.1:0", "--page", "nowhere"]).spawn().unwrap();
+    BufReader::new(server.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    crate::processes::signal("TERM", server.id());
+    let printed = server.wait_with_output().unwrap().stderr;
+    assert_contains(String::from_utf8(printed).unwrap(), "`--page nowhere` has no index.html");
     Ok(())
 }
 
