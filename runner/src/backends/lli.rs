@@ -8,6 +8,8 @@ use kerf_model::{LLI, Outcome, Route, Stage, Status};
 use kerf_protocol::worker::Progress;
 
 const PROGRAM_VARIABLE: &str = "KERF_LLI";
+/// The program has no constructors or destructors, and to set their platform up takes a seventh of a short run.
+const ARGUMENTS: [&str; 4] = ["-O0", "--lljit-platform=Inactive", "--dlopen=./runtime.so", "host.ll"];
 const USUAL_WAVE_SIZE: u32 = 64;
 
 /// The error says what is missing.
@@ -52,7 +54,7 @@ impl Lli {
             std::fs::write(workshop.path().join(name), bytes).map_err(Failure::unavailable)?;
         }
         // The kernel may be invalid, or recurse without end. Neither is a vendor's fault or kerf's.
-        self.tool.run(&workshop, ["-O0", "--dlopen=./runtime.so", "host.ll"]).map_err(|failure| Failure {
+        self.tool.run(&workshop, ARGUMENTS).map_err(|failure| Failure {
             status: if failure.status == Status::Unavailable { failure.status } else { Status::Unsupported },
             message: format!("lli could not run the kernel: {}", failure.message.replace("the compiler", "it")),
             ..failure
