@@ -148,16 +148,7 @@ impl Vendor for Compiler {
         unreachable!("ocloc has no device")
     }
 
-    fn assembly(
-        &mut self,
-        task: &Task,
-        unit: &Unit,
-        options: &[String],
-        level: Level,
-    ) -> Result<Built<String>, Failure> {
-        if level == Level::Ptx {
-            return Err(Failure::unsupported("only cuda makes PTX"));
-        }
+    fn assembly(&mut self, task: &Task, unit: &Unit, options: &[String], _: Level) -> Result<Built<String>, Failure> {
         // Each version can take apart only the format that is its default.
         let options: Vec<String> =
             options.iter().filter(|option| !matches!(option.as_str(), "--format" | "zebin")).cloned().collect();

@@ -279,16 +279,7 @@ impl Vendor for Rocm {
         Ok(())
     }
 
-    fn assembly(
-        &mut self,
-        task: &Task,
-        unit: &Unit,
-        options: &[String],
-        level: Level,
-    ) -> Result<Built<String>, Failure> {
-        if level == Level::Ptx {
-            return Err(Failure::unsupported("only cuda makes PTX"));
-        }
+    fn assembly(&mut self, task: &Task, unit: &Unit, options: &[String], _: Level) -> Result<Built<String>, Failure> {
         if self.is_by_clang(task)? {
             return self.clang()?.assembly(&self.build(task, unit, options)?).map(Built::bare);
         }
