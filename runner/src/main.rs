@@ -5,8 +5,12 @@ mod case_file;
 mod catalog;
 mod commands;
 mod config;
+mod examining;
+mod exit;
 mod flags;
 mod glslang;
+mod hunt_folder;
+mod llvm_reduce;
 mod output;
 mod pool;
 mod remote;
@@ -15,6 +19,7 @@ mod server;
 mod sharing;
 mod signals;
 mod suite;
+mod tools;
 mod trouble;
 mod trust;
 mod worker;
@@ -25,24 +30,11 @@ use std::process::ExitCode;
 
 /// Runs one GPU compute kernel on many targets and says which one is wrong.
 #[derive(Parser)]
-#[command(name = "kerf", version, after_help = EXIT_CODES)]
+#[command(name = "kerf", version, after_help = exit::HELP)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
 }
-
-const EXIT_CODES: &str = "Exit codes:
-  0  the results agree
-  1  a mismatch, crash, timeout or compile error
-  2  a malformed case or command line
-  3  inconclusive, or the kernel itself is at fault
-  4  a fault in kerf";
-
-pub const EXIT_MALFORMED: u8 = 2;
-pub const EXIT_OWN_FAULT: u8 = 4;
-/// `EX_TEMPFAIL` of sysexits.h: the same command may work later.
-pub const EXIT_RUNNER_LOST: u8 = 75;
-pub const EXIT_INTERRUPTED: u8 = 130;
 
 /// Readers recurse as deep as a kernel nests, and Windows gives the main thread only 1 MB.
 const STACK_BYTES: usize = 64 << 20;
@@ -92,11 +84,11 @@ fn main() -> ExitCode {
             if !reader_left {
                 output::diagnostic::print_error(&format!("{error:#}"));
             }
-            EXIT_MALFORMED
+            exit::MALFORMED
         }
         _ => {
             output::diagnostic::print_error("kerf itself failed; please report this with the case");
-            EXIT_OWN_FAULT
+            exit::OWN_FAULT
         }
     })
 }

@@ -14,7 +14,7 @@ pub async fn select(given: &[TargetSpec], plan: &Plan, pool: &Pool) -> Result<Se
         // The pool turns the others away, so that the result shows what was not compared.
         let has_reference = named.iter().any(|target| target.kind == TargetKind::Ref && target.runner.is_none());
         let is_added = named.is_empty() || !has_reference && plan.job.language.has_reference();
-        let reference = is_added.then(|| TargetSpec::new(TargetKind::Ref, None));
+        let reference = is_added.then(TargetSpec::reference);
         return Ok(Selection { targets: reference.into_iter().chain(named.iter().cloned()).collect(), named: true });
     }
     if named.is_empty() {

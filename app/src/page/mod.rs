@@ -2,6 +2,7 @@
 
 mod browser;
 mod checker;
+mod coordinator;
 mod editor;
 mod examples;
 mod explorer;

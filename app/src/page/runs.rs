@@ -1,16 +1,14 @@
-//! The page's hold on the coordinator: starting a run, stopping it, and what came of it.
+//! Starting a run or a reduction, stopping it, and what came of it.
 
-use super::browser::worker_script;
+use super::coordinator::{Coordinator, own_fault};
 use super::words::with_code;
 use crate::messages::{Aside, Order, ReductionEnd, ReductionOrder, RunnerAddress, Source, Surroundings, Work};
-use crate::web_worker::WebWorker;
 use kerf_link::Reported;
 use kerf_model::{Diagnostic, TargetSpec};
 use kerf_reduce::Progress;
 use kerf_verdict::Report;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use std::rc::Rc;
 
 #[derive(Clone, PartialEq)]
 pub enum RunState {
@@ -49,9 +47,7 @@ pub struct Runs {
     pub waiting: RwSignal<Vec<String>>,
     pub surroundings: RwSignal<Option<Surroundings>>,
     pub address: RwSignal<Option<RunnerAddress>>,
-    coordinator: StoredValue<Rc<WebWorker>, LocalStorage>,
-    /// Goes up with each start and stop, so that a run can tell that it is no longer wanted.
-    turn: StoredValue<u64>,
+    coordinator: Coordinator,
 }
 
 impl Runs {
@@ -61,8 +57,7 @@ impl Runs {
             waiting: RwSignal::default(),
             surroundings: RwSignal::new(None),
             address: RwSignal::new(None),
-            coordinator: StoredValue::new_local(Rc::new(WebWorker::new(worker_script()))),
-            turn: StoredValue::new(0),
+            coordinator: Coordinator::new(),
         };
         runs.connect(address);
         runs
@@ -80,15 +75,14 @@ impl Runs {
     }
 
     pub fn stop(self) {
-        *self.turn.write_value() += 1;
-        self.coordinator.read_value().interrupt(&Order::Stop);
+        self.coordinator.stop();
         self.waiting.set(Vec::new());
         self.state.set(RunState::Stopped);
     }
 
-    /// The future must not be dropped, since that would end the coordinator and its results.
+    /// As [`Coordinator::ask`].
     pub async fn ask(self, order: Order<'_>) -> Work {
-        self.coordinator.get_value().ask(&order, None).await
+        self.coordinator.ask(order).await
     }
 
     /// Stops what is under way, and gives the coordinator an order. Once that is no longer wanted, nothing
@@ -102,28 +96,17 @@ impl Runs {
     ) {
         self.stop();
         self.state.set(state);
-        let turn = self.turn.get_value();
-        let is_wanted = move || self.turn.get_value() == turn;
-        spawn_local(async move {
-            // A stop reaches only the run under way, so this one queues up when the coordinator is free.
-            let coordinator = self.coordinator.get_value();
-            coordinator.wait_until_idle().await;
-            if !is_wanted() {
-                return;
-            }
-            let work = coordinator
-                .ask_and_listen(&order, |aside| match aside {
-                    _ if !is_wanted() => {}
-                    Aside::Waiting(all) => self.waiting.set(all),
-                    aside => hear(aside),
-                })
-                .await;
+        let hear = move |aside| match aside {
+            Aside::Waiting(all) => self.waiting.set(all),
+            aside => hear(aside),
+        };
+        self.coordinator.begin(order, hear, move |work, is_wanted| {
             match &work {
                 Work::Examined { surroundings, .. } => self.surroundings.set(Some(surroundings.clone())),
                 Work::Outcome(_) => self.connect(self.address.get_untracked()),
                 _ => {}
             }
-            if is_wanted() {
+            if is_wanted {
                 finish(work);
             }
         });
@@ -165,8 +148,4 @@ impl Runs {
 pub fn Waiting(runs: Runs) -> impl IntoView {
     let items = move || runs.waiting.read().iter().map(|text| view! { <li>{with_code(text)}</li> }).collect_view();
     view! { <ul class="notes waiting-for" role="status">{items}</ul> }
-}
-
-fn own_fault(failure: Work) -> String {
-    format!("kerf itself failed: {}", failure.cause())
 }

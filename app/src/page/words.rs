@@ -8,7 +8,7 @@ pub fn grouped(number: u64) -> String {
 }
 
 pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    format!("{} {noun}{}", grouped(number), kerf_model::plural_ending(number))
 }
 
 /// One of kerf's sentences, with what it has in backticks set as code.

@@ -114,8 +114,7 @@ impl Coordinator {
     }
 
     fn surroundings(&self) -> Surroundings {
-        let id = TargetSpec::new(TargetKind::Ref, None);
-        let reference = TargetInfo::new(id, Ok("kerf's reference interpreter".into()));
+        let reference = TargetInfo::new(TargetSpec::reference(), Ok("kerf's reference interpreter".into()));
         let detail = format!("{NAGA} in this page: it writes SPIR-V, and nothing runs");
         let naga = TargetInfo { compile_only: true, ..TargetInfo::new(naga_target(), Ok(detail)) };
         let runner = self.runner.borrow();

@@ -55,8 +55,8 @@ impl Findings {
             let targets = trials.iter().map(|trial| trial.target.clone()).collect();
             let selection = Selection { targets, named: trials.iter().all(|trial| trial.named) };
             let first = Examination { report: report.clone(), trials: trials.clone() };
-            let seconds = || js_sys::Date::now() / 1000.0;
-            let again = measured.insert(kerf_report::measure_rate(plan, &selection, first, bench, seconds).await);
+            let again =
+                measured.insert(kerf_report::measure_rate(plan, &selection, first, bench, super::tools::seconds).await);
             kerf_verdict::add_lineages(plan, again, bench).await;
         }
         let examination = measured.as_ref().unwrap_or(examination);

@@ -11,6 +11,7 @@ mod notices;
 mod reducer;
 mod relay;
 mod runner;
+mod tools;
 mod tracer;
 mod webgpu;
 

@@ -1,17 +1,15 @@
 //! The reducer's own worker. It has its parent run every job, and is stopped by being ended.
 
-use super::{glsl, post, scope};
-use crate::messages::{Aside, Order, Post, Reduced, ReductionEnd, ReductionOrder, Source, Work};
-use crate::web_worker::WebWorker;
+use super::tools::WorkerTools;
+use super::{glsl, post};
+use crate::messages::{Aside, Post, Reduced, ReductionEnd, ReductionOrder, Source};
 use futures::channel::oneshot;
 use kerf_case::NoFiles;
 use kerf_model::{Answer, Job, Language, TargetSpec};
-use kerf_reduce::{Host, Input, Progress, Reduction, Refusal};
+use kerf_reduce::{Host, Input, Progress, Reduction, Refusal, Tools};
 use kerf_verdict::{Bench, Selection, Verdict};
-use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::time::Duration;
 
 thread_local! {
     static WAITING: RefCell<HashMap<u64, oneshot::Sender<Answer>>> = RefCell::default();
@@ -20,13 +18,13 @@ thread_local! {
 struct Parent {
     language: Language,
     next_id: Cell<u64>,
-    naga: WebWorker,
+    tools: WorkerTools,
 }
 
 pub async fn run(ReductionOrder { source, options, .. }: ReductionOrder, selection: Selection) -> ReductionEnd {
-    let naga = WebWorker::new(scope().location().href());
-    let Ok(input) = Input::new(glsl::read(&source, &naga).await, &NoFiles) else { return unreadable() };
-    let parent = Parent { language: input.language(), next_id: Cell::new(0), naga };
+    let tools = WorkerTools::new();
+    let Ok(input) = Input::new(glsl::read(&source, &tools.naga).await, &NoFiles) else { return unreadable() };
+    let parent = Parent { language: input.language(), next_id: Cell::new(0), tools };
     match kerf_reduce::reduce(input, &selection, &options, &parent).await {
         Ok(mut reduction) => {
             let as_wgsl = reduction.wgsl.take().map(|it| reduced(*it, Language::Wgsl));
@@ -75,26 +73,11 @@ impl Bench for Parent {
 }
 
 impl Host for Parent {
+    fn tools(&self) -> &impl Tools {
+        &self.tools
+    }
+
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         post(&Post::Aside(Aside::Progress(progress.clone(), gain.map(|case| source_of(case, self.language)))));
-    }
-
-    fn tell(&self, notice: &str) {
-        post(&Post::Aside(Aside::Notice(notice.into())));
-    }
-
-    fn seconds(&self) -> f64 {
-        js_sys::Date::now() / 1000.0
-    }
-
-    async fn pause(&self, seconds: f64) {
-        gloo::timers::future::sleep(Duration::from_secs_f64(seconds)).await;
-    }
-
-    async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {
-        match self.naga.ask(&Order::TranslateToWgsl(Cow::Borrowed(job)), Some(job.timeout_seconds)).await {
-            Work::Wgsl(translated) => translated.ok(),
-            _ => None,
-        }
     }
 }

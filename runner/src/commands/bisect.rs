@@ -1,11 +1,11 @@
 //! `kerf bisect`
 
-use super::report::examine;
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::output::{diagnostic, json, terminal};
+use crate::examining::{Depth, Malformed, examine};
+use crate::exit;
+use crate::output::{json, progress, terminal};
 use crate::pool::Pool;
 use crate::trust::Trust;
-use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use kerf_bisect::{Bisection, Host};
@@ -15,8 +15,6 @@ use kerf_verdict::{Bench, Examination, Verdict};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-
-const EXIT_NO_ANSWER: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,30 +32,20 @@ pub struct Arguments {
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let (mut stdout, name) = (anstream::stdout(), CaseFile::name_of(&arguments.case));
-    let refuse = |message: &str, line| -> Result<u8> {
-        if arguments.json {
-            json::write_error(&mut std::io::stdout(), &name, message, line)?;
-        }
-        Ok(EXIT_MALFORMED)
-    };
     let file = match CaseFile::open(&arguments.case) {
         Ok(file) => file,
-        Err(error) => {
-            diagnostic::print_error(&format!("{error:#}"));
-            return refuse(&format!("{error:#}"), None);
-        }
+        Err(error) => return Malformed::unreadable(&arguments.case, &error).show(arguments.json),
     };
-    let (pool, bar) = (Pool::trusting(file.trust(&arguments.case_options)).await?, ProgressBar::new_spinner());
-    bar.set_message("running the case as it is");
-    bar.enable_steady_tick(Duration::from_millis(100));
-    let (plan, examination) = match examine(&file, &arguments.case_options, &arguments.targets, &pool).await {
-        Ok(examined) => examined,
-        Err(error) => {
-            bar.finish_and_clear();
-            diagnostic::print(&file, &error);
-            return refuse(&error.message, error.span.map(|span| span.line(&file.source)));
-        }
-    };
+    let pool = Pool::trusting(file.trust(&arguments.case_options)).await?;
+    let bar = progress::start("", "running the case as it is");
+    let (plan, examination) =
+        match examine(&file, &arguments.case_options, &arguments.targets, &pool, Depth::Issue).await {
+            Ok(examined) => examined,
+            Err(error) => {
+                bar.finish_and_clear();
+                return Malformed::of(&file, error).show(arguments.json);
+            }
+        };
     let bisection = Workers { pool: &pool, bar: bar.clone(), deadline: None }.bisect(&plan, &examination).await;
     bar.finish_and_clear();
     match &bisection {
@@ -75,8 +63,8 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     }
     Ok(match bisection {
         Some(bisection) if bisection.has_answer() => 0,
-        _ if examination.report.verdict == Verdict::KerfFault => EXIT_OWN_FAULT,
-        _ => EXIT_NO_ANSWER,
+        _ if examination.report.verdict == Verdict::KerfFault => exit::OWN_FAULT,
+        _ => exit::INCONCLUSIVE,
     })
 }
 

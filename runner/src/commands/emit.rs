@@ -1,14 +1,14 @@
 //! `kerf emit`
 
+use super::choice::one_of;
 use crate::backends::{Level, View};
 use crate::case_file::{CaseFile, CaseOptions};
+use crate::exit;
 use crate::output::diagnostic;
 use crate::pool::Pool;
 use crate::trust::Trust;
 use crate::worker::{Order, Work, ask_naga};
-use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kerf_case::{Case, CaseError};
 use kerf_model::{Job, Language, Outcome, Stage, Status, TargetKind, TargetSpec};
 use kerf_translate::{Emission, EmitError, Format, NAGA};
@@ -16,15 +16,12 @@ use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
-const EXIT_FINDING: u8 = 1;
-const EXIT_CANNOT: u8 = 3;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A case file, a link, or - for standard input
     case: PathBuf,
     /// The language to print; isa is SASS, AMDGPU or Intel assembly, by the target
-    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = outputs())]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = one_of(outputs()))]
     to: Output,
     /// The compiler for ptx and isa, such as hip:gfx942,O2; else a target whose options apply
     #[arg(short, long)]
@@ -42,13 +39,9 @@ enum Output {
     Assembly(Level),
 }
 
-fn outputs() -> impl TypedValueParser<Value = Output> {
+fn outputs() -> impl Iterator<Item = (&'static str, Output)> {
     let translations = Format::ALL.map(|format| (format.name(), Output::Translation(format)));
-    let all =
-        [&translations[..], &[("ptx", Output::Assembly(Level::Ptx)), ("isa", Output::Assembly(Level::Isa))]].concat();
-    PossibleValuesParser::new(all.iter().map(|(name, _)| name)).map(move |typed| {
-        all.iter().find(|(name, _)| name.eq_ignore_ascii_case(&typed)).expect("it is a possible value").1
-    })
+    translations.into_iter().chain([("ptx", Output::Assembly(Level::Ptx)), ("isa", Output::Assembly(Level::Isa))])
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
@@ -77,15 +70,15 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         Ok(Work::NotEmitted(EmitError::Read(mut error))) => {
             error.message = format!("{NAGA} refuses the kernel: {}", error.message);
             diagnostic::print(&file, &error);
-            Ok(EXIT_FINDING)
+            Ok(exit::FINDING)
         }
         Ok(Work::NotEmitted(EmitError::Write(cause))) => {
             diagnostic::print_error(&format!("{NAGA} cannot write it: {cause}"));
-            Ok(EXIT_FINDING)
+            Ok(exit::FINDING)
         }
         Ok(Work::NotEmitted(EmitError::Unsupported(error))) => {
             diagnostic::print(&file, &error);
-            Ok(EXIT_CANNOT)
+            Ok(exit::INCONCLUSIVE)
         }
         Ok(Work::Outcome(outcome)) => Ok(report_failure(&file, *outcome)),
         Ok(
@@ -95,7 +88,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         }
         Err(error) => {
             diagnostic::print(&file, &error.diagnostic);
-            Ok(EXIT_MALFORMED)
+            Ok(exit::MALFORMED)
         }
     }
 }
@@ -239,8 +232,8 @@ fn report_failure(file: &CaseFile, Outcome { status, route, stage, message, log,
         format!("{}: {}{place}: {}\n{log}", file.name, status.name(), message.unwrap_or_default()).trim_end(),
     );
     match status {
-        _ if stage == Some(Stage::Kerf) => EXIT_OWN_FAULT,
-        Status::Unavailable | Status::Unsupported => EXIT_CANNOT,
-        _ => EXIT_FINDING,
+        _ if stage == Some(Stage::Kerf) => exit::OWN_FAULT,
+        Status::Unavailable | Status::Unsupported => exit::INCONCLUSIVE,
+        _ => exit::FINDING,
     }
 }

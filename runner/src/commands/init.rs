@@ -1,7 +1,7 @@
 //! `kerf init`
 
-use crate::EXIT_MALFORMED;
 use crate::case_file::{CaseFile, CaseOptions, PreprocessorOptions};
+use crate::exit;
 use crate::output::{diagnostic, save};
 use anyhow::{Context, Result, ensure};
 use std::io::Write;
@@ -31,7 +31,7 @@ pub fn execute(arguments: Arguments) -> Result<u8> {
         Ok(text) => text,
         Err(error) => {
             diagnostic::print(&file, &error.diagnostic);
-            return Ok(EXIT_MALFORMED);
+            return Ok(exit::MALFORMED);
         }
     };
     let destination = if arguments.write {

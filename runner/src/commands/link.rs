@@ -1,13 +1,13 @@
 //! `kerf link`
 
-use super::run::examine;
 use crate::case_file::{CaseFile, CaseOptions};
+use crate::examining::{Depth, Malformed, examine};
+use crate::flags;
 use crate::output::{diagnostic, save, terminal};
 use crate::pool::Pool;
 use crate::sharing::{self, BaseOption};
-use crate::{EXIT_MALFORMED, flags};
 use anyhow::Result;
-use kerf_model::{Diagnostic, TargetSpec};
+use kerf_model::TargetSpec;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -33,22 +33,18 @@ pub struct Arguments {
 pub async fn execute(arguments: Arguments) -> Result<u8> {
     let (base, file) = (arguments.base.resolve()?, CaseFile::open(&arguments.case)?);
     file.guard_against(arguments.output.as_deref())?;
-    let refuse = |file: &CaseFile, error: Diagnostic| {
-        diagnostic::print(file, &error);
-        Ok(EXIT_MALFORMED)
-    };
     let (frozen, options) = match file.freeze(&arguments.case_options, &arguments.targets) {
         Ok(frozen) => frozen,
-        Err(error) => return refuse(&file, error.diagnostic),
+        Err(error) => return Malformed::of(&file, error.diagnostic).show(false),
     };
     let mut report = None;
     if !arguments.no_run {
         let pool = Pool::trusting(frozen.trust(&options)).await?;
-        match examine(&frozen, &options, &arguments.targets, &pool).await {
-            Ok(examination) => {
+        match examine(&frozen, &options, &arguments.targets, &pool, Depth::Verdict).await {
+            Ok((_, examination)) => {
                 terminal::write_verdict(&mut anstream::stderr(), &file.name, report.insert(examination.report))?
             }
-            Err(error) => return refuse(&frozen, error),
+            Err(error) => return Malformed::of(&frozen, error).show(false),
         }
     }
     let link = sharing::link(&base, &frozen, report.as_ref());

@@ -1,6 +1,7 @@
 //! One module for each command. Each returns its exit code.
 
 pub mod bisect;
+mod choice;
 pub mod completions;
 pub mod emit;
 pub mod hunt;

@@ -1,16 +1,16 @@
 //! `kerf run`
 
-use crate::EXIT_MALFORMED;
 use crate::case_file::{CaseFile, CaseOptions};
+use crate::examining::{Depth, Malformed, examine};
+use crate::exit;
 use crate::output::{diagnostic, json, save, terminal};
 use crate::pool::Pool;
-use crate::selection::select;
-use crate::suite::{folder, gravest};
-use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
+use crate::suite::folder;
+use crate::trust::Trust;
 use anyhow::{Result, anyhow};
 use kerf_case::Plan;
-use kerf_model::{Diagnostic, TargetSpec};
-use kerf_verdict::{Examination, Verdict};
+use kerf_model::TargetSpec;
+use kerf_verdict::Examination;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -44,10 +44,10 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     for path in &arguments.cases {
         codes.push(match pools.examine(path, &arguments).await? {
             Ok(examined) => show(&examined, &arguments)?,
-            Err(refusal) => refusal.show(&arguments).map(|()| EXIT_MALFORMED)?,
+            Err(malformed) => malformed.show(arguments.json)?,
         });
     }
-    Ok(gravest(codes))
+    Ok(exit::gravest(codes))
 }
 
 fn show(examined: &Examined, arguments: &Arguments) -> Result<u8> {
@@ -75,13 +75,10 @@ impl Pools {
         Ok(Self(vec![Pool::trusting(Trust::Own).await?]))
     }
 
-    pub async fn examine(&mut self, path: &Path, arguments: &Arguments) -> Result<Result<Examined<'_>, Refusal>> {
+    pub async fn examine(&mut self, path: &Path, arguments: &Arguments) -> Result<Result<Examined<'_>, Malformed>> {
         let file = match CaseFile::open(path) {
             Ok(file) => file,
-            Err(error) => {
-                let (case, message) = (CaseFile::name_of(path), format!("{error:#}"));
-                return Ok(Err(Refusal { case, rendered: diagnostic::render_error(&message), message, line: None }));
-            }
+            Err(error) => return Ok(Err(Malformed::unreadable(path, &error))),
         };
         let trust = file.trust(&arguments.case_options);
         if self.0.iter().all(|pool| pool.trust != trust) {
@@ -91,14 +88,9 @@ impl Pools {
         if let Some(reported) = file.link.as_ref().and_then(|link| link.reported.as_ref()).filter(|_| !arguments.json) {
             terminal::write_reported(&mut anstream::stdout(), &file, reported)?;
         }
-        Ok(match plan_and_examine(&file, &arguments.case_options, &arguments.targets, pool).await {
+        Ok(match examine(&file, &arguments.case_options, &arguments.targets, pool, Depth::Verdict).await {
             Ok((plan, examination)) => Ok(Examined { file, plan, examination, pool }),
-            Err(error) => Err(Refusal {
-                rendered: diagnostic::render(&file, &error),
-                line: error.span.map(|span| span.line(&file.source)),
-                message: error.message,
-                case: file.name,
-            }),
+            Err(error) => Err(Malformed::of(&file, error)),
         })
     }
 }
@@ -118,65 +110,4 @@ impl Examined<'_> {
         anstream::eprintln!("saved in {}", saved.display());
         Ok(())
     }
-}
-
-/// Why a case is malformed.
-pub(super) struct Refusal {
-    pub case: String,
-    pub message: String,
-    pub line: Option<usize>,
-    /// For a terminal.
-    pub rendered: String,
-}
-
-impl Refusal {
-    pub fn show(&self, arguments: &Arguments) -> Result<()> {
-        anstream::eprint!("{}", self.rendered);
-        if arguments.json {
-            json::write_error(&mut std::io::stdout(), &self.case, &self.message, self.line)?;
-        }
-        Ok(())
-    }
-}
-
-/// `pool` must have the file's own trust.
-pub async fn examine(
-    file: &CaseFile,
-    options: &CaseOptions,
-    targets: &[TargetSpec],
-    pool: &Pool,
-) -> Result<Examination, Diagnostic> {
-    plan_and_examine(file, options, targets, pool).await.map(|(_, examination)| examination)
-}
-
-async fn plan_and_examine(
-    file: &CaseFile,
-    options: &CaseOptions,
-    targets: &[TargetSpec],
-    pool: &Pool,
-) -> Result<(Plan, Examination), Diagnostic> {
-    let (plan, mut examination) = match file.read(options).and_then(|case| case.plan(file)) {
-        Ok(plan) => {
-            let mut examination = kerf_verdict::examine(&plan, &select(targets, &plan, pool).await?, pool).await;
-            kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
-            (plan, examination)
-        }
-        Err(error) => {
-            let Some(remainder) = &error.remainder else { return Err(error.diagnostic) };
-            let selection = select(targets, remainder, pool).await?;
-            let examination = kerf_verdict::examine_remainder(&error, &selection, pool).await;
-            (Plan { repeat: 1, ..Plan::clone(remainder) }, examination.ok_or(error.diagnostic)?)
-        }
-    };
-    let report = &mut examination.report;
-    let turned_away =
-        report.targets.iter().find(|target| matches!(target.message.as_deref(), Some(ONLY_REF | NOT_EVEN_REF)));
-    match turned_away {
-        Some(target) if report.verdict == Verdict::Inconclusive => {
-            report.reason = format!("{} was not run, since the link is not trusted", target.id);
-        }
-        None if pool.trust == Trust::Withheld && targets.is_empty() => report.notes.push(ONLY_REF.into()),
-        _ => {}
-    }
-    Ok((plan, examination))
 }

@@ -1,6 +1,8 @@
 //! `kerf run` over a folder, or with `--junit`.
 
-use super::run::{Arguments, Examined, Pools, Refusal};
+use super::run::{Arguments, Examined, Pools};
+use crate::examining::Malformed;
+use crate::exit;
 use crate::output::{diagnostic, grid, json, junit, terminal};
 use crate::suite::{self, Cell, Grade, Row, folder};
 use anstream::adapter::strip_str;
@@ -23,7 +25,7 @@ pub async fn execute(arguments: &Arguments) -> Result<u8> {
     if !arguments.json {
         grid::write(&mut anstream::stdout(), &rows)?;
     }
-    written.map(|_| suite::gravest(rows.iter().map(Row::exit_code)))
+    written.map(|_| exit::gravest(rows.iter().map(Row::exit_code)))
 }
 
 /// Tries the file out, and keeps an earlier run's results from passing for those of a run that is killed.
@@ -50,9 +52,9 @@ async fn run_cases(arguments: &Arguments, rows: &mut Vec<Row>) -> Result<()> {
                 let details = progress.suspend(|| show(&examined, &cells, arguments))?;
                 (examined.file.name, cells, details)
             }
-            Err(refusal) => {
-                progress.suspend(|| refusal.show(arguments))?;
-                let Refusal { case, message, rendered, .. } = refusal;
+            Err(malformed) => {
+                progress.suspend(|| malformed.show(arguments.json))?;
+                let Malformed { case, message, rendered, .. } = malformed;
                 (case, vec![Cell::of_case(Grade::Malformed, &message)], rendered)
             }
         };

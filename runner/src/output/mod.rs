@@ -4,6 +4,7 @@ pub mod diagnostic;
 pub mod grid;
 pub mod json;
 pub mod junit;
+pub mod progress;
 pub mod save;
 pub mod terminal;
 

@@ -1,6 +1,6 @@
 //! Which files of a folder are cases.
 
-use crate::commands::hunt::folder::is_sideline;
+use crate::hunt_folder::is_sideline;
 use anyhow::{Result, bail, ensure};
 use kerf_model::limits::SOURCE_BYTES;
 use std::io::Read;
@@ -11,7 +11,10 @@ use walkdir::{DirEntry, WalkDir};
 pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut cases = Vec::new();
     for argument in arguments {
-        cases.extend(if is_folder(argument) { cases_in(argument)? } else { vec![argument.clone()] });
+        let own = if is_folder(argument) { cases_in(argument)? } else { vec![argument.clone()] };
+        let folder = argument.display();
+        ensure!(!own.is_empty(), "{folder} has no case: no file in it is a kernel, such as a .wgsl or .cu");
+        cases.extend(own);
     }
     Ok(cases)
 }
@@ -20,7 +23,7 @@ pub fn is_folder(argument: &Path) -> bool {
     argument != "-" && argument.is_dir()
 }
 
-fn cases_in(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn cases_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_walked = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path()) && !is_sideline(entry.path());
     let mut cases = Vec::new();
@@ -38,7 +41,6 @@ fn cases_in(folder: &Path) -> Result<Vec<PathBuf>> {
             },
         }
     }
-    ensure!(!cases.is_empty(), "{} has no case: no file in it is a kernel, such as a .wgsl or .cu", folder.display());
     Ok(cases)
 }
 

@@ -6,19 +6,9 @@ mod matching;
 
 pub use grading::grade;
 
-use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
+use crate::exit;
 use kerf_case::Failure;
 use std::time::Duration;
-
-const EXIT_FINDING: u8 = 1;
-const EXIT_INCONCLUSIVE: u8 = 3;
-
-/// The exit code for several results.
-pub fn gravest(codes: impl IntoIterator<Item = u8>) -> u8 {
-    let codes = Vec::from_iter(codes);
-    let gravest_first = [EXIT_OWN_FAULT, EXIT_MALFORMED, EXIT_FINDING, EXIT_INCONCLUSIVE];
-    gravest_first.into_iter().find(|code| codes.contains(code)).unwrap_or(0)
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grade {
@@ -59,10 +49,10 @@ impl Grade {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Pass | Self::Compiled | Self::ExpectedFailure | Self::Skip => 0,
-            Self::Fail(_) | Self::UnexpectedPass => EXIT_FINDING,
-            Self::Malformed => EXIT_MALFORMED,
-            Self::Inconclusive | Self::Missing | Self::Undefined => EXIT_INCONCLUSIVE,
-            Self::KerfFault => EXIT_OWN_FAULT,
+            Self::Fail(_) | Self::UnexpectedPass => exit::FINDING,
+            Self::Malformed => exit::MALFORMED,
+            Self::Inconclusive | Self::Missing | Self::Undefined => exit::INCONCLUSIVE,
+            Self::KerfFault => exit::OWN_FAULT,
         }
     }
 }
@@ -102,7 +92,7 @@ impl Row {
     }
 
     pub fn exit_code(&self) -> u8 {
-        gravest(self.cells.iter().map(|cell| cell.grade.exit_code()))
+        exit::gravest(self.cells.iter().map(|cell| cell.grade.exit_code()))
     }
 }
 

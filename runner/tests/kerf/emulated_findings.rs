@@ -92,6 +92,9 @@ fn reduces_when_padded(name: &str) -> Skippable {
     let (result, figures) = Desk::new("ll", &padded).result(&[]);
     assert!(result.lines().count() <= 25, "{result}");
     assert_eq!(figures["notes"], serde_json::json!([]));
+    // llvm-reduce by itself takes about 600.
+    assert!(figures["target_runs"].as_u64() < Some(400), "{figures}");
+    assert_contains(&result, "; kerf: workgroup 1\n");
     assert_blames_o0(&expect_verdict(&result, &[], "mismatch"));
     Ok(())
 }

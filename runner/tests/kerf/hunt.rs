@@ -16,9 +16,11 @@ pub fn tests() -> Vec<Trial> {
         a_planted_crash_is_one_group_across_a_stop_and_replaces_no_file,
         what_hunts_have_found_fails_as_its_cases_expect,
         a_driver_is_no_suspect_of_what_naga_has_spoilt,
+        a_right_answer_through_c_does_not_clear_nagas_spirv,
         nvrtc_takes_a_word_for_two_of_its_bytes,
         hiprtc_leaves_half_of_a_complement_unset,
         a_runner_hunts_like_this_machine,
+        without_lli_the_target_that_reads_llvm_ir_is_named,
         mistakes_are_named_before_any_work,
     ]
 }
@@ -142,6 +144,14 @@ fn a_driver_is_no_suspect_of_what_naga_has_spoilt() -> Skippable {
     Ok(())
 }
 
+fn a_right_answer_through_c_does_not_clear_nagas_spirv() -> Skippable {
+    let targets = ["ref", LAVAPIPE, "opencl:pocl"];
+    need(&targets)?;
+    let result = expect_file("cases/found/naga_widened_unsigned.wgsl", &targets, "mismatch");
+    assert_contains(result["suspect"].as_str().unwrap(), "naga 31 or lavapipe");
+    Ok(())
+}
+
 fn nvrtc_takes_a_word_for_two_of_its_bytes() -> Skippable {
     need_version("cuda:sm_80", "NVRTC 12.9")?;
     let targets = ["ref", "cuda:sm_80,emu", "cuda:sm_80,O0,emu"];
@@ -171,6 +181,16 @@ fn a_runner_hunts_like_this_machine() -> Skippable {
     Ok(())
 }
 
+fn without_lli_the_target_that_reads_llvm_ir_is_named() -> Skippable {
+    need_llvm()?;
+    need(&[LAVAPIPE, "hip:gfx942"])?;
+    let folder = TempDir::new().unwrap();
+    let mut command = hunt(folder.path(), &["-t", LAVAPIPE, "-t", "hip:gfx942", "--seed", "2", "--kernels", "1"]);
+    let finished = finish(command.env("KERF_LLI", folder.path().join("none")), "");
+    assert_contains(finished.stderr, "hip:gfx942 gets no kernels in llvm: ref cannot judge it");
+    Ok(())
+}
+
 fn mistakes_are_named_before_any_work() -> Skippable {
     need(&[LAVAPIPE])?;
     let folder = TempDir::new().unwrap();
@@ -184,7 +204,8 @@ fn mistakes_are_named_before_any_work() -> Skippable {
     refused(&["-t", LAVAPIPE, "--language", "llvm"], "reads none of the hunt's languages");
     refused(&["-t", LAVAPIPE, "--mute", "nowhere"], "no file, no folder and no group");
     refused(&["--without", "textures"], "possible values: branches");
-    assert!(!folder.path().join("hunt.json").exists());
+    assert_eq!(finish(&mut hunt(&folder.path().join("new/deeper"), &["-t", "ref"]), "").code, 2);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     fs::write(folder.path().join("hunt.json"), "{\"version\": 2}").unwrap();
     refused(&["--resume"], "of version 2");
     Ok(())

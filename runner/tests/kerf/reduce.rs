@@ -1,9 +1,11 @@
 //! `kerf reduce` as a command: its refusals, its output file and its options.
 
+use crate::processes::{comes_true, need_proc, signal, status_of};
 use crate::support::*;
 use libtest_mimic::Trial;
 use serde_json::Value;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::process::Command;
 use std::time::Duration;
 use tempfile::TempDir;
@@ -12,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
     trials![
         a_case_without_a_finding_is_refused_with_its_verdict,
         ctrl_c_keeps_the_best_so_far_and_resume_goes_on,
+        a_second_ctrl_c_does_not_wait_for_ref,
         a_killed_process_keeps_the_best_so_far_and_resume_goes_on,
         resume_reads_the_first_format_and_refuses_other_files,
         a_bad_output_is_refused_before_any_work,
@@ -124,6 +127,21 @@ fn ctrl_c_keeps_the_best_so_far_and_resume_goes_on() -> Skippable {
     assert_eq!((code, &result["finished"]), (Some(130), &false.into()));
     assert!(result["tokens"].as_u64() < result["first_tokens"].as_u64(), "{result}");
     resume_ends_like_a_whole_run(&desk);
+    Ok(())
+}
+
+fn a_second_ctrl_c_does_not_wait_for_ref() -> Skippable {
+    need_proc()?;
+    let desk = Desk::new("wgsl", &kernel("", ENDLESS));
+    let mut child = desk.command("out", &["--test", "true"]).spawn().unwrap();
+    // Only ref takes a second of the process's own time.
+    assert!(comes_true(|| status_of(child.id()).unwrap()[11].parse::<u32>().unwrap() > 100));
+    signal("INT", child.id());
+    let notice = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert_contains(notice, "Ctrl-C again stops at once");
+    signal("INT", child.id());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stdout), (Some(130), Vec::new()));
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use crate::{Host, Hunt};
 use kerf_model::{Answer, Job, TargetKind, TargetSpec};
+use kerf_reduce::Tools;
 use kerf_reference::Settings;
 use kerf_verdict::Bench;
 use serde::{Deserialize, Serialize};
@@ -30,7 +31,7 @@ pub type Account = fn(&mut Times) -> &mut f64;
 impl<H: Host> Hunt<'_, H> {
     /// What `work` books itself is not booked again.
     pub(crate) fn timed<T>(&self, account: Account, work: impl FnOnce() -> T) -> T {
-        let unbooked = || self.host.seconds() - self.state().times.total();
+        let unbooked = || self.host.tools().seconds() - self.state().times.total();
         let (before, result) = (unbooked(), work());
         let spent = unbooked() - before;
         *account(&mut self.state.borrow_mut().times) += spent.max(0.0);
@@ -54,9 +55,9 @@ impl<H: Host> Bench for Hunt<'_, H> {
             let run = || kerf_reference::run_with(job, &Settings::for_target(target));
             return self.timed(|times| &mut times.checking, run).into();
         }
-        let start = self.host.seconds();
+        let start = self.host.tools().seconds();
         let answer = self.host.run(target, job, fresh).await;
-        self.state.borrow_mut().times.checking += self.host.seconds() - start;
+        self.state.borrow_mut().times.checking += self.host.tools().seconds() - start;
         answer
     }
 }

@@ -6,17 +6,19 @@ use crate::{Group, Host, Hunt};
 /// The reducer puts these in the place of any value.
 const STAND_INS: [&str; 2] = ["zero value", "zeroed variable"];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Filing {
+    News,
+    /// It is likely a known group's, so the state does not have it while it is being reduced.
+    Sample,
+}
+
 impl<H: Host> Hunt<'_, H> {
-    /// Gives its group, which may be new. One that has a `likely` group is no news while it is being reduced.
-    pub(crate) async fn file(
-        &self,
-        variant: &Variant<'_>,
-        sighting: Sighting,
-        likely: Option<usize>,
-    ) -> Result<usize, String> {
+    /// Gives its group, which may be new.
+    pub(crate) async fn file(&self, variant: &Variant<'_>, sighting: Sighting, why: Filing) -> Result<usize, String> {
         let kernel = variant.kernel;
         let keep = |best: &Group| {
-            if likely.is_none() {
+            if why == Filing::News {
                 self.change(|state| state.under_way.insert(kernel, Some(best.clone())));
             }
         };

@@ -5,6 +5,7 @@ use futures::future::join_all;
 use kerf_case::{Case, CaseError, NoFiles, Plan};
 use kerf_generate::Recipe;
 use kerf_model::{Language, Outcome, Status, TargetKind, TargetSpec};
+use kerf_reduce::Tools;
 use kerf_verdict::Selection;
 use std::collections::BTreeSet;
 
@@ -37,12 +38,6 @@ pub fn read(case: &str, language: Language) -> Result<Case, CaseError> {
     Case::read(case, Some(kerf_case::text_extension(language)), &[])
 }
 
-/// A target that cannot take a kernel's features is no obstacle to judging the others.
-pub fn with_reference(targets: impl IntoIterator<Item = TargetSpec>) -> Selection {
-    let others = targets.into_iter().filter(|target| target.kind != TargetKind::Ref);
-    Selection { targets: [TargetSpec::new(TargetKind::Ref, None)].into_iter().chain(others).collect(), named: false }
-}
-
 /// The least kernel in one of the [`LANGUAGES`](crate::LANGUAGES). It also serves to choose targets.
 pub fn probe(language: Language, feature: Option<Feature>) -> Plan {
     let kernel =
@@ -66,19 +61,20 @@ pub async fn survey(state: &State, host: &impl Host) -> Result<Vec<Ground>, Stri
         let mut takers = Vec::new();
         for (target, answer) in readers.clone().zip(join_all(readers.map(|it| host.run(it, &job, false))).await) {
             match has_worked(&answer.outcome) {
-                true => takers.push(target.clone()),
+                true => takers.push(target),
                 false => excuses.push((target, language, answer.outcome.message.unwrap_or_default())),
             }
         }
         if takers.is_empty() {
             continue;
         }
-        let selection = with_reference(takers);
+        // Not named, so that a target which lacks a kernel's features is no obstacle to judging the others.
+        let selection = Selection::with_reference(takers.iter().copied().cloned(), false);
         if language == Language::Llvm {
             let lli = host.run(&selection.targets[0], &job, false).await.outcome;
             if !has_worked(&lli) {
                 let why = format!("ref cannot judge it: {}", lli.message.unwrap_or_default());
-                excuses.push((targets[0], language, why));
+                excuses.extend(takers.into_iter().map(|target| (target, language, why.clone())));
                 continue;
             }
         }
@@ -91,7 +87,7 @@ pub async fn survey(state: &State, host: &impl Host) -> Result<Vec<Ground>, Stri
         return Err(format!("{idle} cannot take part: {why}"));
     }
     for (target, language, why) in excuses {
-        host.tell(&format!("{target} gets no kernels in {}: {why}", language.name()));
+        host.tools().tell(&format!("{target} gets no kernels in {}: {why}", language.name()));
     }
     Ok(grounds)
 }
@@ -104,8 +100,12 @@ async fn features(state: &State, language: Language, selection: &Selection, host
         let answers = join_all(selection.targets[1..].iter().map(|target| host.run(target, &job, false))).await;
         if !answers.iter().any(|answer| has_worked(&answer.outcome)) {
             let Outcome { status, message, .. } = &answers[0].outcome;
-            let why = message.as_deref().and_then(|it| it.trim().lines().next()).unwrap_or_default();
-            host.tell(&format!("no target takes {}, so it is left out ({}: {why})", feature.name(), status.name()));
+            let why = kerf_model::gist(message.as_deref().unwrap_or_default());
+            host.tools().tell(&format!(
+                "no target takes {}, so it is left out ({}: {why})",
+                feature.name(),
+                status.name()
+            ));
             features.remove(&feature);
         }
     }

@@ -26,15 +26,17 @@ pub use state::State;
 use futures::future::{select, try_join_all};
 use grounds::Ground;
 use kerf_model::Language;
-use kerf_reduce::Input;
+use kerf_reduce::{Input, Tools};
+use kerf_verdict::Bench;
 use std::cell::{Ref, RefCell};
 use std::pin::pin;
 
 /// What there are generators for.
 pub const LANGUAGES: [Language; 2] = [Language::Wgsl, Language::Llvm];
 
-/// Its `seconds` and `pause` must be real. A reduction's `report` is not passed on to it.
-pub trait Host: kerf_reduce::Host {
+pub trait Host: Bench {
+    fn tools(&self) -> &impl Tools;
+
     fn show(&self, state: &State);
 
     /// Whether a new group must not get this name, though no group has it.
@@ -83,7 +85,7 @@ pub struct Hunt<'a, H> {
 impl<'a, H: Host> Hunt<'a, H> {
     /// Asks the targets what they can take. The error is why there is nothing to hunt on.
     pub async fn new(state: State, limits: Limits, host: &'a H) -> Result<Self, String> {
-        let origin = host.seconds() - state.seconds;
+        let origin = host.tools().seconds() - state.seconds;
         let grounds = grounds::survey(&state, host).await?;
         Ok(Self { host, limits, grounds, state: state.into(), origin, loss: RefCell::default() })
     }
@@ -108,10 +110,10 @@ impl<'a, H: Host> Hunt<'a, H> {
 
     /// Ends at a limit. The error is that a target has stayed away.
     pub async fn run(&self) -> Result<(), String> {
-        let end = self.limits.seconds.map(|seconds| self.host.seconds() + seconds);
+        let end = self.limits.seconds.map(|seconds| self.host.tools().seconds() + seconds);
         let left_over: RefCell<Vec<u64>> = self.state().under_way.keys().rev().copied().collect::<Vec<_>>().into();
         let take = || {
-            let is_late = end.is_some_and(|end| self.host.seconds() >= end);
+            let is_late = end.is_some_and(|end| self.host.tools().seconds() >= end);
             (!is_late).then(|| left_over.borrow_mut().pop().or_else(|| self.begin_kernel())).flatten()
         };
         let job = async || {
@@ -123,7 +125,7 @@ impl<'a, H: Host> Hunt<'a, H> {
         let work = async { try_join_all((0..self.limits.jobs.max(1)).map(|_| job())).await.map(drop) };
         let overtime = async {
             let Some(seconds) = self.limits.seconds else { return std::future::pending().await };
-            self.host.pause(seconds + (seconds / 4.0).min(60.0)).await;
+            self.host.tools().pause(seconds + (seconds / 4.0).min(60.0)).await;
             self.loss.take().map_or(Ok(()), Err)
         };
         let result = select(pin!(work), pin!(overtime)).await.factor_first().0;
@@ -141,7 +143,7 @@ impl<'a, H: Host> Hunt<'a, H> {
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut self.state.borrow_mut());
-        self.state.borrow_mut().seconds = self.host.seconds() - self.origin;
+        self.state.borrow_mut().seconds = self.host.tools().seconds() - self.origin;
         self.host.show(&self.state());
         result
     }

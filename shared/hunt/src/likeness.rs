@@ -1,7 +1,7 @@
 //! What tells one bug from another.
 //!
-//! A crash has a place, and a refusal a message. Wrong values look alike from outside, so they are told apart by the constructs that
-//! their reduced kernels could not do without.
+//! A crash has a place, and a refusal a message. Wrong values look alike from outside, so they are told apart by the
+//! constructs that their reduced kernels could not do without.
 
 use kerf_generate::is_distinctive;
 use kerf_model::{Language, Stage, Status, TargetSpec};

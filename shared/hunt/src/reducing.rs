@@ -1,11 +1,11 @@
 //! From a finding to the group that it would found.
 
-use crate::grounds::{read, with_reference};
+use crate::grounds::read;
 use crate::{Group, Host, Hunt, Likeness};
 use futures::future::select;
 use kerf_case::NoFiles;
 use kerf_model::{Answer, Job, TargetSpec};
-use kerf_reduce::{Input, Options, Progress, Refusal, Signature};
+use kerf_reduce::{Input, Options, Progress, Refusal, Signature, Tools};
 use kerf_verdict::{Bench, Selection, examine};
 use std::cell::RefCell;
 use std::pin::pin;
@@ -17,8 +17,8 @@ impl<H: Host> Hunt<'_, H> {
     pub(crate) fn selection_for(&self, input: &Input) -> Selection {
         let reads = |target: &&TargetSpec| target.kind.reads(input.plan.job.language);
         match self.grounds.iter().find(|ground| ground.language == input.plan.job.language) {
-            Some(ground) => with_reference(ground.selection.targets.clone()),
-            None => with_reference(self.state().targets.iter().filter(reads).cloned()),
+            Some(ground) => Selection::with_reference(ground.selection.targets.clone(), false),
+            None => Selection::with_reference(self.state().targets.iter().filter(reads).cloned(), false),
         }
     }
 
@@ -69,7 +69,7 @@ impl<H: Host> Hunt<'_, H> {
             Ok(Group { tokens: reduction.progress.tokens, ..group })
         };
         let limit = async {
-            self.host.pause(MOST_SECONDS).await;
+            self.host.tools().pause(MOST_SECONDS).await;
             Err(Refusal::Unfit(format!("a hunt gives a reduction {MOST_SECONDS} s; `kerf reduce` goes on")))
         };
         select(pin!(self.timed_while_busy(|times| &mut times.reducing, work)), pin!(limit)).await.factor_first().0
@@ -89,27 +89,11 @@ impl<H: Host> Bench for Reducing<'_, H> {
 }
 
 impl<H: Host> kerf_reduce::Host for Reducing<'_, H> {
+    fn tools(&self) -> &impl Tools {
+        self.hunt.host.tools()
+    }
+
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         gain.into_iter().for_each(|case| (self.gain)(case, progress.tokens));
-    }
-
-    fn tell(&self, notice: &str) {
-        self.hunt.host.tell(notice);
-    }
-
-    fn seconds(&self) -> f64 {
-        self.hunt.host.seconds()
-    }
-
-    async fn pause(&self, seconds: f64) {
-        self.hunt.host.pause(seconds).await;
-    }
-
-    fn has_llvm_reduce(&self) -> bool {
-        self.hunt.host.has_llvm_reduce()
-    }
-
-    async fn run_llvm_reduce(&self, module: &str, is_interesting: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
-        self.hunt.host.run_llvm_reduce(module, is_interesting).await
     }
 }

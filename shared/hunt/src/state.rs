@@ -1,7 +1,7 @@
 //! All that a hunt knows, which is also what is stored to resume it.
 
 use crate::{Feature, Group, LANGUAGES, Likeness, Times};
-use kerf_model::{Language, TargetSpec};
+use kerf_model::{Language, TargetSpec, counted};
 use kerf_verdict::Verdict;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -89,12 +89,11 @@ impl State {
 
     /// Such as `120 kernels: 117 agree, 3 mismatch; 2 groups, 1 of them muted`.
     pub fn tally(&self) -> String {
-        let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
-        let mut text = count(self.kernels() as usize, "kernel");
+        let mut text = counted(self.kernels(), "kernel");
         for (index, (verdict, kernels)) in self.verdicts.iter().enumerate() {
             text += &format!("{} {kernels} {verdict}", if index == 0 { ":" } else { "," });
         }
-        text += &format!("; {}", count(self.groups.len(), "group"));
+        text += &format!("; {}", counted(self.groups.len() as u64, "group"));
         match self.groups.iter().filter(|group| group.is_muted).count() {
             0 => text,
             muted => format!("{text}, {muted} of them muted"),

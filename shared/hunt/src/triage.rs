@@ -4,12 +4,13 @@
 //! known group is made again without that group's key construct. If it is then right, it counts for that group. If
 //! not, it has another bug too, which the known one can no longer hide.
 
+use crate::filing::Filing;
 use crate::grounds::{Ground, read};
 use crate::{Group, Host, Hunt, Likeness};
 use kerf_case::NoFiles;
 use kerf_generate::is_distinctive;
 use kerf_model::Status;
-use kerf_reduce::Signature;
+use kerf_reduce::{Signature, Tools};
 use kerf_verdict::{Report, Verdict, examine};
 use std::collections::BTreeSet;
 
@@ -43,7 +44,7 @@ impl<H: Host> Hunt<'_, H> {
         // Once that has its group, the kernel takes its usual way at little cost.
         let unfinished = self.state().under_way[&kernel].clone();
         if let Some(finding) = unfinished {
-            hits.insert(self.file(&variant, finding, None).await?);
+            hits.insert(self.file(&variant, finding, Filing::News).await?);
         }
         let sighting = self.sight(variant.ground, self.make(&variant)).await?;
         hits.extend(self.triage(variant, sighting.clone()).await?);
@@ -72,7 +73,11 @@ impl<H: Host> Hunt<'_, H> {
             let suspected = certain.or_else(|| self.likeliest_group(&sighting.likeness, &variant.without));
             let key = suspected.and_then(|group| self.state().groups[group].likeness.key().map(String::from));
             let Some((group, key)) = suspected.zip(key).filter(|(_, key)| !variant.without.contains(key)) else {
-                hits.extend(if certain.is_some() { None } else { Some(self.file(&variant, sighting, None).await?) });
+                hits.extend(if certain.is_some() {
+                    None
+                } else {
+                    Some(self.file(&variant, sighting, Filing::News).await?)
+                });
                 break;
             };
             let next_variant = variant.lacking(&key);
@@ -82,7 +87,7 @@ impl<H: Host> Hunt<'_, H> {
             if certain.is_none() && !next.likeness.fails_like(&sighting.likeness) {
                 let is_cured = matches!(next.verdict, Verdict::Agree | Verdict::Compiled | Verdict::Mismatch);
                 let is_settled = is_cured && !needs_sample(&self.state().groups[group], &sighting.likeness);
-                hits.push(if is_settled { group } else { self.file(&variant, sighting, Some(group)).await? });
+                hits.push(if is_settled { group } else { self.file(&variant, sighting, Filing::Sample).await? });
             }
             (variant, sighting) = (next_variant, next);
         }
@@ -102,7 +107,7 @@ impl<H: Host> Hunt<'_, H> {
 
     /// Waits for targets that are lost, so that every kernel gets every target.
     pub(crate) async fn sight(&self, ground: &Ground, case: String) -> Result<Sighting, String> {
-        let (language, start) = (ground.language, self.host.seconds());
+        let (language, start) = (ground.language, self.host.tools().seconds());
         let plan = match self.timed(|times| &mut times.checking, || read(&case, language)?.plan(&NoFiles)) {
             Ok(plan) => plan,
             Err(error) => return Ok(Group::invalid(language, error.diagnostic.with_line(&case), case)),
@@ -117,20 +122,19 @@ impl<H: Host> Hunt<'_, H> {
             };
             let loss = format!("{} is lost ({})", lost.id, lost.message.as_deref().unwrap_or_default());
             let most = self.limits.wait_seconds;
-            if self.host.seconds() >= start + most as f64 {
+            if self.host.tools().seconds() >= start + most as f64 {
                 return Err(format!("{loss}, and has not come back within {most} s"));
             } else if self.loss.replace(Some(loss.clone())).is_none() {
-                self.host.tell(&format!("{loss}; waiting up to {most} s for it"));
+                self.host.tools().tell(&format!("{loss}; waiting up to {most} s for it"));
             }
-            self.host.pause(PAUSE_SECONDS).await;
+            self.host.tools().pause(PAUSE_SECONDS).await;
         }
     }
 }
 
 /// Where nothing was compared, the verdict does not say what kept the targets out.
 fn reason(report: &Report) -> String {
-    let mut refusals =
-        report.targets.iter().filter_map(|it| Some((&it.id, it.message.as_ref()?.trim().lines().next()?)));
+    let mut refusals = report.targets.iter().filter_map(|it| Some((&it.id, kerf_model::gist(it.message.as_ref()?))));
     match refusals.next().filter(|_| report.verdict == Verdict::Inconclusive) {
         Some((target, why)) => format!("{target} did not take it: {why}"),
         None => report.reason.clone(),

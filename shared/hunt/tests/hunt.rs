@@ -3,7 +3,7 @@
 use kerf_case::{Case, NoFiles};
 use kerf_hunt::{Feature, Group, Host, Hunt, Limits, State};
 use kerf_model::{Answer, Job, Language, Outcome, Route, Stage, Status, TargetSpec};
-use kerf_reduce::Input;
+use kerf_reduce::{Input, Tools};
 use kerf_verdict::{Bench, Verdict};
 use pollster::block_on;
 use std::cell::{Cell, RefCell};
@@ -43,9 +43,7 @@ impl Bench for Planted {
     }
 }
 
-impl kerf_reduce::Host for Planted {
-    fn report(&self, _: &kerf_reduce::Progress, _: Option<&str>) {}
-
+impl Tools for Planted {
     fn seconds(&self) -> f64 {
         self.clock.get()
     }
@@ -57,6 +55,10 @@ impl kerf_reduce::Host for Planted {
 }
 
 impl Host for Planted {
+    fn tools(&self) -> &impl Tools {
+        self
+    }
+
     fn show(&self, state: &State) {
         self.shown.borrow_mut().push(state.clone());
     }

@@ -13,8 +13,10 @@ mod outcome;
 mod scalar;
 mod signature;
 mod target;
+mod target_list;
 mod texture;
 mod types;
+mod words;
 
 pub use certainty::{Certainty, Doubt, Leeway};
 pub use diagnostic::{Diagnostic, Severity, Span};
@@ -27,6 +29,8 @@ pub use outcome::{
 };
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
-pub use target::{TargetError, TargetInfo, TargetKind, TargetOptions, TargetSpec, default_targets, version_numbers};
+pub use target::{TargetError, TargetKind, TargetOptions, TargetSpec};
+pub use target_list::{TargetInfo, default_targets, version_numbers};
 pub use texture::{Dimension, TexelFormat, Texture, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Type};
+pub use words::{counted, gist, plural_ending};

@@ -152,6 +152,11 @@ impl TargetSpec {
         Self { kind, device: device.map(Into::into), options: TargetOptions::default(), runner: None }
     }
 
+    /// `ref`
+    pub fn reference() -> Self {
+        Self::new(TargetKind::Ref, None)
+    }
+
     /// `*@RUNNER`
     pub fn all_of(runner: &str) -> Self {
         Self::new(TargetKind::Every, None).on(Some(runner))
@@ -203,7 +208,9 @@ impl TargetSpec {
             .chain([TargetKind::Every])
             .find(|known| known.name().eq_ignore_ascii_case(kind))
             .ok_or_else(|| {
-                format!("there is no kind `{kind}`; the kinds are {}", TargetKind::ALL.map(TargetKind::name).join(", "))
+                let kinds = TargetKind::ALL.map(TargetKind::name).join(", ");
+                let hint = if device.is_none() { ". A device follows its kind, as in `vulkan:lavapipe`" } else { "" };
+                format!("there is no kind `{kind}`; the kinds are {kinds}{hint}")
             })?;
         match (kind, device) {
             (_, Some("")) => return Err("a device must follow `:`".into()),
@@ -266,63 +273,6 @@ impl TryFrom<String> for TargetSpec {
     }
 }
 
-/// The numbers in a version, for ordering and matching.
-pub fn version_numbers(version: &str) -> Vec<u64> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
-}
-
-/// One row of the list of targets.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TargetInfo {
-    pub id: TargetSpec,
-    pub available: bool,
-    /// The device and its driver, or what would make the target available.
-    pub detail: String,
-    /// Optional parts of the language that it has, such as `f16`.
-    pub features: Vec<String>,
-    /// A compiler, listed with one of the architectures that it builds for.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub compile_only: bool,
-    /// An emulator or a simulator, which no run takes by default.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub only_if_named: bool,
-}
-
-impl TargetInfo {
-    pub fn new(id: TargetSpec, detail: Result<String, String>) -> Self {
-        Self {
-            id,
-            available: detail.is_ok(),
-            detail: detail.unwrap_or_else(|advice| advice),
-            features: Vec::new(),
-            compile_only: false,
-            only_if_named: false,
-        }
-    }
-}
-
-/// What runs when nothing is named: every device that reads the language, each with its default
-/// toolchain. Without one, the compilers that read it; without those, whatever says what is missing.
-///
-/// SPIR-V for Vulkan reaches other devices only through naga's lossy reader, so they stay out where
-/// a Vulkan driver is there.
-pub fn default_targets(listed: &[TargetInfo], language: Language) -> Vec<TargetSpec> {
-    let rank = |target: &TargetInfo| (!target.available, target.compile_only);
-    let is_for_vulkan = !language.is_native() && language != Language::Wgsl;
-    let only_direct =
-        is_for_vulkan && listed.iter().any(|target| target.available && target.id.kind == TargetKind::Vulkan);
-    let takes = |kind: TargetKind| {
-        kind.reads(language) && (!only_direct || matches!(kind, TargetKind::Ref | TargetKind::Vulkan))
-    };
-    let is_usual = |target: &&TargetInfo| target.id.options.toolchain.is_none() && !target.only_if_named;
-    let fitting = listed.iter().filter(is_usual).filter(|target| takes(target.id.kind));
-    // Beside one vendor's own assembly, `ref` is no device that makes its compiler needless.
-    let is_beside =
-        |target: &TargetInfo| target.id.kind == TargetKind::Ref && matches!(language, Language::Ptx | Language::Llvm);
-    let best = fitting.clone().filter(|target| !is_beside(target)).map(rank).min();
-    fitting.filter(|target| is_beside(target) || Some(rank(target)) == best).map(|target| target.id.clone()).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -353,6 +303,7 @@ mod tests {
     fn a_bad_target_names_its_cause() {
         for (text, cause) in [
             ("vulcan", "no kind `vulcan`"),
+            ("lavapipe", "as in `vulkan:lavapipe`"),
             ("ref,vulkan:lavapipe", "separated by white space"),
             ("vulkan,O2", "does not apply"),
             ("vulkan,fast", "no option `fast`"),

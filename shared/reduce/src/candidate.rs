@@ -14,6 +14,8 @@ use kerf_verdict::{Difference, Trial};
 pub struct Size {
     pub tokens: usize,
     workgroups: u64,
+    /// Of a workgroup, where the case and not the kernel says how many.
+    threads: u64,
     buffer_bytes: usize,
     text_bytes: usize,
     steps: u64,
@@ -31,10 +33,6 @@ pub struct Candidate {
     has_novelty: bool,
     /// Of the first culprit, once it has run.
     pub differences: Vec<Difference>,
-}
-
-pub fn reference_target() -> TargetSpec {
-    "ref".parse().expect("it is a target")
 }
 
 impl Candidate {
@@ -61,15 +59,16 @@ impl Candidate {
 
     pub fn take_reference(&mut self, outcome: Outcome) {
         let is_sound = outcome.status == Status::Ran && outcome.undefined.is_empty();
-        self.reference = is_sound.then(|| Trial { target: reference_target(), named: true, outcome });
+        self.reference = is_sound.then(|| Trial { target: TargetSpec::reference(), named: true, outcome });
     }
 
     pub fn size(&self) -> Size {
-        let workgroups =
-            self.parts.passes.iter().map(|(_, counts)| counts.iter().map(|&it| u64::from(it)).product::<u64>());
+        let volume = |counts: &[u32; 3]| counts.iter().map(|&it| u64::from(it)).product::<u64>();
+        let launches = self.plan.job.passes.iter().filter_map(|pass| pass.launch.as_ref());
         Size {
             tokens: count_tokens(&self.parts.kernel),
-            workgroups: workgroups.sum(),
+            workgroups: self.parts.passes.iter().map(|(_, counts)| volume(counts)).sum(),
+            threads: launches.map(|launch| volume(&launch.workgroup_size)).sum(),
             buffer_bytes: self.plan.job.buffers.iter().map(|buffer| buffer.bytes.len()).sum(),
             text_bytes: self.parts.kernel.len() + self.parts.directives.iter().map(String::len).sum::<usize>(),
             steps: self.steps,

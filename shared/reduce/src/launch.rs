@@ -34,6 +34,13 @@ pub async fn shrink_passes(search: &mut Search<'_, impl Host>) -> bool {
                 .await;
         }
     }
+    // Only `ref` sees that a kernel reads what the other threads would have written.
+    if search.best.reference.is_some() {
+        let mut parts = search.best.parts.clone();
+        let sizes = parts.directives.iter_mut().filter(|line| line.starts_with("workgroup "));
+        sizes.for_each(|line| *line = "workgroup 1".into());
+        search.first_of([parts]).await;
+    }
     search.best.size() < before
 }
 

@@ -1,13 +1,13 @@
 //! The one driver of every language's passes. It owns the best case so far, and takes only smaller ones.
 
-use crate::candidate::{Candidate, reference_target};
+use crate::candidate::Candidate;
 use crate::edit::{self, Edit};
 use crate::guard::Guard;
 use crate::signature::Signature;
 use crate::{Host, Options, Progress, count_tokens, result};
 use futures::future::join_all;
 use kerf_case::Parts;
-use kerf_model::Job;
+use kerf_model::{Job, TargetSpec};
 use kerf_reference::Settings;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -82,7 +82,7 @@ impl<'a, H: Host> Search<'a, H> {
     async fn is_sound(&self, candidate: &mut Candidate) -> bool {
         let job = &candidate.plan.job;
         if !job.language.is_interpreted() && self.best.reference.is_some() && candidate.is_valid {
-            let mut target = reference_target();
+            let mut target = TargetSpec::reference();
             target.options.subgroup = Some(self.subgroup_size);
             // Many edits make a loop endless.
             let timeout_seconds = (job.timeout_seconds / 6.0).max(HANG_SECONDS).min(job.timeout_seconds);

@@ -4,7 +4,7 @@
 //! sees a lost answer, which it would take for a candidate that has lost the finding.
 
 use crate::signature::{Signature, differences};
-use crate::{Host, Progress};
+use crate::{Host, Progress, Tools};
 use futures::channel::oneshot;
 use kerf_case::Plan;
 use kerf_model::{Answer, Job, Language, Outcome, Status, TargetKind, TargetSpec};
@@ -53,7 +53,7 @@ impl<'a, H: Host> Spread<'a, H> {
         let (mut targets, named) = (selection.targets.clone(), selection.named);
         let remote: Vec<TargetSpec> = targets.iter().filter(|target| is_remote(target)).cloned().collect();
         if remote.iter().any(|a| remote.iter().any(|b| a != b && a.kind == b.kind)) {
-            let reference = plan.job.language.has_reference().then(|| TargetSpec::new(TargetKind::Ref, None));
+            let reference = plan.job.language.has_reference().then(TargetSpec::reference);
             let tried = Selection { targets: reference.into_iter().chain(remote).collect(), named };
             let examination = examine(plan, &tried, self).await;
             let signature = Signature::of(plan, &examination);
@@ -99,7 +99,8 @@ impl<'a, H: Host> Spread<'a, H> {
     fn in_order(&self, target: &TargetSpec) -> Vec<TargetSpec> {
         let mut all = [std::slice::from_ref(target), self.equals.borrow().get(target).map_or(&[], |it| it)].concat();
         let devices = self.devices.borrow();
-        let is_resting = |device: &Device| device.lost_at.is_some_and(|at| self.host.seconds() < at + REST_SECONDS);
+        let is_resting =
+            |device: &Device| device.lost_at.is_some_and(|at| self.host.tools().seconds() < at + REST_SECONDS);
         all.sort_by_key(|target| devices.get(target).map(|device| (is_resting(device), device.runs_under_way)));
         all
     }
@@ -129,7 +130,8 @@ impl<'a, H: Host> Spread<'a, H> {
             device.first = Some((job.language, detail.clone()));
         }
         device.excuse = message.clone().filter(|_| device.first.is_none() && (*is_lost || target.runner.is_some()));
-        let was_lost = std::mem::replace(&mut device.lost_at, loss.as_ref().map(|_| self.host.seconds())).is_some();
+        let was_lost =
+            std::mem::replace(&mut device.lost_at, loss.as_ref().map(|_| self.host.tools().seconds())).is_some();
         if was_lost && loss.is_none() {
             self.tell(format!("{target} takes candidates again"));
         }
@@ -138,7 +140,7 @@ impl<'a, H: Host> Spread<'a, H> {
 
     fn tell(&self, notice: String) {
         if self.last_notice.replace(Some(notice.clone())).as_ref() != Some(&notice) {
-            self.host.tell(&notice);
+            self.host.tools().tell(&notice);
         }
     }
 
@@ -172,7 +174,7 @@ impl<H: Host> Bench for Spread<'_, H> {
                     self.tell(format!("{cause}; going on with {other}"));
                 }
             }
-            let (now, most) = (self.host.seconds(), self.wait_seconds);
+            let (now, most) = (self.host.tools().seconds(), self.wait_seconds);
             if now >= waiting_since.unwrap_or(now) + most {
                 let why = format!("{cause}, and has not come back within {most} s");
                 self.give_up.take().into_iter().for_each(|give_up| drop(give_up.send(why.clone())));
@@ -182,29 +184,21 @@ impl<H: Host> Bench for Spread<'_, H> {
                 self.tell(format!("{cause}; waiting up to {most} s for it"));
                 waiting_since = Some(now);
             }
-            self.host.pause(PAUSE_SECONDS).await;
+            self.host.tools().pause(PAUSE_SECONDS).await;
         }
     }
 }
 
 impl<H: Host> Host for Spread<'_, H> {
+    fn tools(&self) -> &impl Tools {
+        self.host.tools()
+    }
+
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         self.host.report(progress, gain);
     }
 
     async fn test(&self, case: &str) -> bool {
         self.host.test(case).await
-    }
-
-    async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {
-        self.host.to_wgsl(job).await
-    }
-
-    async fn objection(&self, job: &Job) -> Option<String> {
-        self.host.objection(job).await
-    }
-
-    async fn run_llvm_reduce(&self, module: &str, is_interesting: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
-        self.host.run_llvm_reduce(module, is_interesting).await
     }
 }

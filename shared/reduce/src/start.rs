@@ -1,14 +1,14 @@
 //! From a case to its finding, through its language's passes, to a result that fresh workers bear out.
 
-use crate::candidate::{Candidate, reference_target};
+use crate::candidate::Candidate;
 use crate::guard::Guard;
 use crate::search::Search;
 use crate::signature::{Signature, differences};
 use crate::spread::Spread;
 use crate::translation::{Aside, as_wgsl};
-use crate::{Host, Options, Progress, Reduction, launch, llvm, result, spirv, tokens, wgsl};
+use crate::{Host, Input, Options, Progress, Reduction, Refusal, launch, llvm, result, spirv, tokens, wgsl};
 use futures::future::{Either, select};
-use kerf_case::{Case, CaseError, Files, NoFiles, Parts, Plan};
+use kerf_case::{Case, NoFiles, Parts, Plan};
 use kerf_model::{Answer, Job, Language, Status, TargetKind, TargetSpec};
 use kerf_reference::Settings;
 use kerf_verdict::{Bench, Examination, Report, Selection, Trial, examine};
@@ -16,58 +16,6 @@ use std::pin::pin;
 
 /// A result of more tokens gets advice.
 const LARGE_TOKENS: usize = 150;
-
-/// A case that has been read.
-pub struct Input {
-    /// As the user has it, `expect` and all.
-    pub plan: Plan,
-    parts: Parts,
-}
-
-impl Input {
-    /// A kernel that kerf cannot run is taken too, since a compiler may die on it.
-    pub fn new(case: Result<Case, CaseError>, files: &dyn Files) -> Result<Self, CaseError> {
-        match case.and_then(|case| Ok(Self { plan: case.plan(files)?, parts: case.into_parts(files)? })) {
-            Err(CaseError { remainder: Some(plan), .. }) => Ok(Self { parts: Parts::bare(&plan.job), plan: *plan }),
-            result => result,
-        }
-    }
-
-    /// That of the result.
-    pub fn language(&self) -> Language {
-        self.parts.language
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("there is nothing to reduce: the verdict is `{}`, since {}", .0.verdict.name(), .0.reason)]
-    NoFinding(Box<Report>),
-    #[error(
-        "only the `expect` shows this mismatch, and it goes stale at the first edit; \
-         add a target that is right, such as another optimisation level"
-    )]
-    OnlyExpect(Box<Report>),
-    #[error("the finding is lost when the case is written as one kernel with directives, so it cannot be reduced")]
-    Fragile(Box<Report>),
-    #[error("the test does not hold for the case as it is")]
-    TestFails,
-    #[error("{0}")]
-    Unfit(String),
-    /// The host has been shown every gain up to then.
-    #[error("{0}")]
-    Lost(String),
-}
-
-impl Refusal {
-    /// What running the case showed, if it got that far.
-    pub fn report(&self) -> Option<&Report> {
-        match self {
-            Self::NoFinding(report) | Self::OnlyExpect(report) | Self::Fragile(report) => Some(report),
-            Self::TestFails | Self::Unfit(_) | Self::Lost(_) => None,
-        }
-    }
-}
 
 /// The kernel as the passes keep it, and the text of each function that must stay.
 fn normalize(parts: &Parts, is_valid: bool, keep: &[String]) -> Result<(String, Vec<String>), String> {
@@ -172,7 +120,7 @@ async fn begin<'a, H: Host>(
     if options.has_own_test && !host.test(&result::case_text(&first, &signature)).await {
         return Err(Refusal::TestFails);
     } else if !options.has_own_test {
-        let selection = with_reference(&selection.targets, selection.named, &first);
+        let selection = selection_for(&first, &selection.targets, selection.named);
         let examination = examine(&first.plan, &selection, &Knowing { host, candidate: &first, fresh: false }).await;
         if !examination.report.verdict.is_finding() {
             return Err(why_not(&plan, examination.report, &selection, host).await);
@@ -186,10 +134,12 @@ async fn begin<'a, H: Host>(
     Ok(search)
 }
 
-fn with_reference(targets: &[TargetSpec], named: bool, candidate: &Candidate) -> Selection {
-    let reference = (candidate.is_valid && candidate.plan.job.language.has_reference()).then(reference_target);
-    let others = targets.iter().filter(|target| target.kind != TargetKind::Ref).cloned();
-    Selection { targets: reference.into_iter().chain(others).collect(), named }
+/// With `ref` only where it can say something.
+fn selection_for(candidate: &Candidate, targets: &[TargetSpec], named: bool) -> Selection {
+    let mut selection = Selection::with_reference(targets.iter().cloned(), named);
+    let has_reference = candidate.is_valid && candidate.plan.job.language.has_reference();
+    selection.targets.retain(|target| has_reference || target.kind != TargetKind::Ref);
+    selection
 }
 
 /// A bench that does not ask for what `ref` has said already.
@@ -247,7 +197,7 @@ async fn finish(search: &mut Search<'_, impl Host>) -> Reduction {
     let mut report = None;
     let mut parts = Some(search.best.parts.clone()).filter(|_| !search.options.has_own_test);
     while let Some((mut candidate, _)) = parts.and_then(|it| Candidate::read(written_out(it), &settings, None)) {
-        let selection = with_reference(&Vec::from_iter(search.signature.targets().cloned()), true, &candidate);
+        let selection = selection_for(&candidate, &Vec::from_iter(search.signature.targets().cloned()), true);
         let bench = Knowing { host: search.host, candidate: &candidate, fresh: true };
         let examination = examine(&candidate.plan, &selection, &bench).await;
         search.progress.target_runs += 1;

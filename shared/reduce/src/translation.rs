@@ -1,6 +1,6 @@
 //! A reduced module for Vulkan as WGSL, which more people can read and every browser can run.
 
-use crate::{Host, Input, Progress};
+use crate::{Host, Input, Progress, Tools};
 use kerf_case::{Case, NoFiles, Parts, contents_line};
 use kerf_model::{Answer, Job, Language, Space, TargetSpec};
 use kerf_verdict::Bench;
@@ -10,7 +10,7 @@ pub async fn as_wgsl(parts: &Parts, job: &Job, host: &impl Host) -> Option<Input
     if job.language != Language::VulkanSpirv || job.passes.iter().any(|pass| pass.entry != job.passes[0].entry) {
         return None;
     }
-    let (kernel, entry) = host.to_wgsl(job).await?;
+    let (kernel, entry) = host.tools().to_wgsl(job).await?;
     let is_general = |line: &&String| line.starts_with("repeat ") || line.starts_with("timeout ");
     let mut directives: Vec<_> = parts.directives.iter().filter(is_general).cloned().collect();
     for resource in &kerf_reference::read_wgsl(&kernel).ok()?.interface().resources {
@@ -49,6 +49,10 @@ impl<H: Host> Bench for Aside<'_, H> {
 }
 
 impl<H: Host> Host for Aside<'_, H> {
+    fn tools(&self) -> &impl Tools {
+        self.host.tools()
+    }
+
     fn report(&self, progress: &Progress, _: Option<&str>) {
         self.host.report(&self.total(progress), None);
     }

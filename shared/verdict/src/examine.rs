@@ -32,6 +32,14 @@ pub struct Selection {
     pub named: bool,
 }
 
+impl Selection {
+    /// `ref`, and then the targets that are no `ref`.
+    pub fn with_reference(targets: impl IntoIterator<Item = TargetSpec>, named: bool) -> Self {
+        let others = targets.into_iter().filter(|target| target.kind != TargetKind::Ref);
+        Self { targets: [TargetSpec::reference()].into_iter().chain(others).collect(), named }
+    }
+}
+
 pub struct Examination {
     pub report: Report,
     pub trials: Vec<Trial>,

@@ -39,7 +39,7 @@ impl Verdict {
         matches!(self, Self::Mismatch | Self::Crash | Self::Timeout | Self::CompileError)
     }
 
-    pub fn exit_code(self) -> u8 {
+    pub const fn exit_code(self) -> u8 {
         match self {
             Self::Agree | Self::Compiled => 0,
             Self::Mismatch | Self::Crash | Self::Timeout | Self::CompileError => 1,

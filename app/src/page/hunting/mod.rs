@@ -4,16 +4,13 @@ mod panel;
 
 pub use panel::HuntView;
 
-use super::browser::worker_script;
+use super::coordinator::{Coordinator, own_fault};
 use super::runs::Runs;
 use super::storage;
 use crate::messages::{Aside, Order, Work};
-use crate::web_worker::WebWorker;
 use kerf_hunt::State;
 use kerf_model::{Language, TargetKind, TargetSpec};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use std::rc::Rc;
 
 const UNSAVED: &str = "this browser cannot save the hunt, so download what you want to keep";
 
@@ -24,9 +21,7 @@ pub struct Hunter {
     pub target: RwSignal<TargetSpec>,
     /// Why it has ended, or what it is waiting for.
     pub notice: RwSignal<Option<String>>,
-    coordinator: StoredValue<Rc<WebWorker>, LocalStorage>,
-    /// Goes up with each start and stop, so that a hunt can tell that it is no longer wanted.
-    turn: StoredValue<u64>,
+    coordinator: Coordinator,
     runs: Runs,
 }
 
@@ -39,8 +34,7 @@ impl Hunter {
             is_working: RwSignal::new(false),
             target: RwSignal::new(target.unwrap_or(TargetSpec::new(TargetKind::Webgpu, None))),
             notice: RwSignal::default(),
-            coordinator: StoredValue::new_local(Rc::new(WebWorker::new(worker_script()))),
-            turn: StoredValue::new(0),
+            coordinator: Coordinator::new(),
             runs,
         }
     }
@@ -57,34 +51,22 @@ impl Hunter {
         // LLVM IR is reduced by a program that only the command line has.
         (state.targets, state.languages) = (vec![self.target.get_untracked()], vec![Language::Wgsl]);
         self.is_working.set(true);
-        let (turn, order) = (self.turn.get_value(), Order::Hunt(Box::new(state), self.runs.address.get_untracked()));
-        let is_wanted = move || self.turn.get_value() == turn;
-        spawn_local(async move {
-            let coordinator = self.coordinator.get_value();
-            coordinator.wait_until_idle().await;
-            if !is_wanted() {
-                return;
-            }
-            let hear = |aside| match aside {
-                _ if !is_wanted() => {}
-                Aside::Hunt(state) => self.keep(*state),
-                Aside::Notice(notice) => self.notice.set(Some(notice)),
-                _ => {}
-            };
-            let why = match coordinator.ask_and_listen(&order, hear).await {
-                Work::HuntEnded(why) => why,
-                failure => format!("kerf itself failed: {}", failure.cause()),
-            };
-            if is_wanted() {
+        let hear = move |aside| match aside {
+            Aside::Hunt(state) => self.keep(*state),
+            Aside::Notice(notice) => self.notice.set(Some(notice)),
+            _ => {}
+        };
+        let order = Order::Hunt(Box::new(state), self.runs.address.get_untracked());
+        self.coordinator.begin(order, hear, move |work, is_wanted| {
+            if is_wanted {
                 self.stop();
-                self.notice.set(Some(why));
+                self.notice.set(Some(if let Work::HuntEnded(why) = work { why } else { own_fault(work) }));
             }
         });
     }
 
     pub fn stop(self) {
-        *self.turn.write_value() += 1;
-        self.coordinator.read_value().interrupt(&Order::Stop);
+        self.coordinator.stop();
         self.is_working.set(false);
         self.notice.set(None);
     }

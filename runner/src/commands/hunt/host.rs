@@ -1,16 +1,16 @@
 //! What a hunt has at the command line: the workers, a line of live counts, and its folder.
 
-use super::folder::{self, Folder};
 use crate::case_file::CaseFile;
-use crate::commands::reduce::llvm_reduce;
 use crate::commands::report::{Bisect, issue_markdown};
-use crate::output::diagnostic::print_note;
+use crate::hunt_folder::{self, Folder};
+use crate::output::progress;
 use crate::pool::Pool;
+use crate::tools::TerminalTools;
 use crate::trouble::Trouble;
 use anyhow::{Error, Result};
-use indicatif::{ProgressBar, ProgressStyle};
-use kerf_hunt::{Group, State};
+use kerf_hunt::{Group, Host, State};
 use kerf_model::{Answer, Job, TargetSpec};
+use kerf_reduce::Tools;
 use kerf_verdict::Bench;
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -23,8 +23,7 @@ const BETWEEN_LINES: Duration = Duration::from_secs(10);
 pub struct Terminal {
     pub pool: Pool,
     pub folder: Folder,
-    bar: ProgressBar,
-    start: Instant,
+    pub tools: TerminalTools,
     latest: RefCell<Option<State>>,
     saved_at: Cell<Option<Instant>>,
     printed_at: Cell<Instant>,
@@ -33,19 +32,9 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(pool: Pool, folder: Folder, earlier: Option<State>) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}").expect("the template is sound");
-        let bar = ProgressBar::new_spinner().with_style(style).with_message("trying the targets");
-        bar.enable_steady_tick(Duration::from_millis(100));
-        let (start, (saved_at, trouble)) = (Instant::now(), Default::default());
-        Self { pool, folder, bar, start, latest: earlier.into(), saved_at, printed_at: start.into(), trouble }
-    }
-
-    pub fn suspend(&self, print: impl FnOnce()) {
-        self.bar.suspend(print);
-    }
-
-    pub fn announce(&self, doing: String) {
-        self.bar.set_message(doing);
+        let tools = TerminalTools::new(progress::start("", "trying the targets"));
+        let (saved_at, trouble) = Default::default();
+        Self { pool, folder, tools, latest: earlier.into(), saved_at, printed_at: Instant::now().into(), trouble }
     }
 
     /// Ends when the folder cannot be written.
@@ -55,7 +44,7 @@ impl Terminal {
 
     /// Saves the last state, if the hunt got far enough to have one.
     pub fn finish(&self) -> Result<Option<State>> {
-        self.bar.finish_and_clear();
+        self.tools.bar.finish_and_clear();
         self.latest.take().map(|state| self.folder.save(&state).map(|()| state)).transpose()
     }
 
@@ -69,8 +58,8 @@ impl Terminal {
         let targets: Vec<_> = targets.into_iter().filter(|it| it.kind.reads(group.likeness.language)).collect();
         let markdown = async { issue_markdown(&CaseFile::open(&case)?, &targets, &self.pool, Bisect::IfQuick).await };
         match markdown.await {
-            Ok(markdown) => self.trouble.check(folder::write(&report, &markdown)),
-            Err(error) => self.suspend(|| print_note(&format!("there is no report: {error:#}"))),
+            Ok(markdown) => self.trouble.check(hunt_folder::write(&report, &markdown)),
+            Err(error) => self.tools.tell(&format!("there is no report: {error:#}")),
         }
     }
 }
@@ -81,40 +70,20 @@ impl Bench for Terminal {
     }
 }
 
-impl kerf_reduce::Host for Terminal {
-    fn report(&self, _: &kerf_reduce::Progress, _: Option<&str>) {}
-
-    fn tell(&self, notice: &str) {
-        self.suspend(|| print_note(notice));
+impl Host for Terminal {
+    fn tools(&self) -> &impl Tools {
+        &self.tools
     }
 
-    fn seconds(&self) -> f64 {
-        self.start.elapsed().as_secs_f64()
-    }
-
-    async fn pause(&self, seconds: f64) {
-        tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
-    }
-
-    fn has_llvm_reduce(&self) -> bool {
-        true
-    }
-
-    async fn run_llvm_reduce(&self, module: &str, test: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
-        llvm_reduce::run(module, test).await.map_err(|error| format!("{error:#}"))
-    }
-}
-
-impl kerf_hunt::Host for Terminal {
     fn show(&self, state: &State) {
         let reducing =
             state.unfinished().map(|(_, it)| format!("; reducing a {} ({} tokens)", it.verdict.name(), it.tokens));
         let line = state.tally() + &reducing.collect::<String>();
-        if self.bar.is_hidden() && self.printed_at.get().elapsed() >= BETWEEN_LINES {
+        if self.tools.bar.is_hidden() && self.printed_at.get().elapsed() >= BETWEEN_LINES {
             self.printed_at.set(Instant::now());
             anstream::eprintln!("{:.0} s: {line}", state.seconds);
         }
-        self.announce(line);
+        self.tools.bar.set_message(line);
         let earlier = self.latest.replace(Some(state.clone()));
         let has_new_finding = earlier.as_ref().is_some_and(|it| it.unfinished().count() < state.unfinished().count());
         let has_new_group = earlier.is_none_or(|earlier| earlier.groups.len() != state.groups.len());
@@ -133,12 +102,12 @@ impl kerf_hunt::Host for Terminal {
 
     async fn found(&self, group: &Group) {
         let path = self.folder.case(group);
-        self.trouble.check(folder::write(&path, &group.case));
-        self.suspend(|| print_note(&format!("found {}: {}", path.display(), group.reason)));
+        self.trouble.check(hunt_folder::write(&path, &group.case));
+        self.tools.tell(&format!("found {}: {}", path.display(), group.reason));
         self.add_missing_report(group).await;
     }
 
     fn found_again(&self, group: &Group, kernel: u64, case: &str) {
-        self.trouble.check(folder::write(&self.folder.duplicate(group, kernel), case));
+        self.trouble.check(hunt_folder::write(&self.folder.duplicate(group, kernel), case));
     }
 }

@@ -1,22 +1,22 @@
 //! `kerf hunt`
 
-pub mod folder;
 mod host;
 mod muting;
 mod summary;
 
-use crate::output::diagnostic::{print_error, print_note};
+use super::choice::one_of;
+use crate::exit;
+use crate::hunt_folder::Folder;
+use crate::output::diagnostic::print_error;
 use crate::pool::{MOST_IDLE_WORKERS, Pool};
 use crate::selection::select;
-use crate::signals::Signals;
+use crate::signals::Interruption;
 use crate::trust::Trust;
-use crate::{EXIT_INTERRUPTED, EXIT_OWN_FAULT, EXIT_RUNNER_LOST};
 use anyhow::{Error, Result, anyhow, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use folder::Folder;
 use host::Terminal;
 use kerf_hunt::{Feature, Hunt, LANGUAGES, Limits, State};
 use kerf_model::{Language, TargetKind, TargetSpec};
+use kerf_reduce::Tools;
 use kerf_verdict::Verdict;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -39,10 +39,11 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Make kernels only in this language [default: each that a target reads]
-    #[arg(long, value_name = "NAME", value_parser = one_of(&LANGUAGES, |it| it.name().into()))]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(LANGUAGES.map(|it| (it.name(), it))))]
     language: Option<Language>,
     /// Leave these out of every kernel
-    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = one_of(&Feature::ALL, Feature::name))]
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = one_of(Feature::ALL.map(|it| (it.name(), it))))]
     without: Vec<Feature>,
     /// Only count this bug: a case that shows it, a folder of such cases, or the name of one of the hunt's groups
     #[arg(long, value_name = "KNOWN")]
@@ -61,36 +62,26 @@ pub struct Arguments {
     json: bool,
 }
 
-fn one_of<T: Copy + Send + Sync + 'static>(
-    all: &'static [T],
-    name: fn(T) -> String,
-) -> impl TypedValueParser<Value = T> {
-    // clap keeps its names for good.
-    let names = all.iter().map(|&it| &*name(it).leak());
-    PossibleValuesParser::new(names)
-        .map(move |typed| *all.iter().find(|&&it| name(it) == typed).expect("it is a possible value"))
-}
-
 pub async fn execute(arguments: Arguments) -> Result<u8> {
-    let (folder, mut signals) = (Folder::open(arguments.output.clone())?, Signals::catch()?);
+    let (folder, mut interruption) = (Folder::open(arguments.output.clone())?, Interruption::catch()?);
     let earlier = folder.earlier(arguments.resume)?;
     let host = Terminal::new(Pool::trusting(Trust::Own).await?, folder, earlier.clone());
     let result = tokio::select! {
         biased;
-        () = signals.next() => Ok(Some(EXIT_INTERRUPTED)),
+        () = interruption.wait() => Ok(Some(exit::INTERRUPTED)),
         error = host.trouble() => Err(error),
         result = hunt(earlier, &arguments, &host) => result,
     };
     let (state, stop) = (host.finish()?, result?);
-    let Some(state) = state else { return Ok(EXIT_INTERRUPTED) };
+    let Some(state) = state else { return Ok(exit::INTERRUPTED) };
     summary::write(&state, &host.folder, arguments.json, stop.is_none())?;
     let has = |is_meant: fn(Verdict) -> bool| state.groups.iter().any(|it| !it.is_muted && is_meant(it.verdict));
     let has_finding = has(Verdict::is_finding) || state.unfinished().next().is_some();
     let is_blind = state.count(Verdict::Inconclusive) == state.kernels();
     Ok(stop.unwrap_or(match () {
-        () if has(|verdict| verdict == Verdict::KerfFault) => EXIT_OWN_FAULT,
-        () if has_finding => Verdict::Mismatch.exit_code(),
-        () if is_blind => Verdict::Inconclusive.exit_code(),
+        () if has(|verdict| verdict == Verdict::KerfFault) => exit::OWN_FAULT,
+        () if has_finding => exit::FINDING,
+        () if is_blind => exit::INCONCLUSIVE,
         () => 0,
     }))
 }
@@ -108,14 +99,14 @@ async fn hunt(earlier: Option<State>, arguments: &Arguments, host: &Terminal) ->
     };
     let names: Vec<String> = state.targets.iter().map(ToString::to_string).collect();
     let hunt = Hunt::new(state.clone(), limits, host).await.map_err(Error::msg)?;
-    host.suspend(|| print_note(&format!("hunting on {} with seed {}", names.join(", "), state.seed)));
+    host.tools.tell(&format!("hunting on {} with seed {}", names.join(", "), state.seed));
     muting::apply(known, &hunt, host).await;
     for group in state.groups.iter().filter(|group| !group.is_muted) {
         host.add_missing_report(group).await;
     }
     Ok(hunt.run().await.err().map(|why| {
-        host.suspend(|| print_error(&why));
-        EXIT_RUNNER_LOST
+        host.tools.bar.suspend(|| print_error(&why));
+        exit::RUNNER_LOST
     }))
 }
 

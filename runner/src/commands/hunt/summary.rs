@@ -1,6 +1,6 @@
 //! What a hunt prints at its end.
 
-use super::folder::Folder;
+use crate::hunt_folder::Folder;
 use crate::output::inert;
 use anyhow::Result;
 use kerf_hunt::{Group, State};
@@ -33,7 +33,7 @@ fn to_json(state: &State, folder: &Folder, is_finished: bool) -> Value {
 fn to_text(state: &State, folder: &Folder) -> String {
     let mut text = String::new();
     for group in &state.groups {
-        let hits = format!("{} kernel{}", group.hits, if group.hits == 1 { "" } else { "s" });
+        let hits = kerf_model::counted(group.hits, "kernel");
         if group.is_muted {
             text += &format!("{}: muted, in {hits}\n", group.name);
             continue;

@@ -1,21 +1,16 @@
 //! What a reduction has at the command line: the workers, a progress bar, the output file and the user's test.
 
 use super::checkpoint::Checkpoint;
-use crate::backends::spirv_val;
-use crate::output::diagnostic::print_note;
+use crate::output::progress;
 use crate::pool::Pool;
+use crate::tools::TerminalTools;
 use crate::trouble::Trouble;
-use crate::worker::ask_naga;
-use crate::worker::{Order, Work};
 use anyhow::{Context, Error, Result};
-use indicatif::{ProgressBar, ProgressStyle};
 use kerf_model::{Answer, Job, Language, TargetSpec};
-use kerf_reduce::{Host, Progress};
+use kerf_reduce::{Host, Progress, Tools};
 use kerf_verdict::Bench;
-use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 const BAR_STEPS: u64 = 1000;
 
@@ -24,8 +19,7 @@ pub struct Terminal {
     pool: Pool,
     language: Language,
     test: Option<String>,
-    bar: ProgressBar,
-    start: Instant,
+    tools: TerminalTools,
     progress: RefCell<Progress>,
     first_run_seconds: Cell<Option<f64>>,
     trouble: Trouble,
@@ -33,21 +27,19 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(pool: Pool, checkpoint: Checkpoint, language: Language, test: Option<String>) -> Self {
-        let style =
-            ProgressStyle::with_template("{spinner} {elapsed:>3} {bar:24} {wide_msg}").expect("the template is sound");
-        let bar = ProgressBar::new(BAR_STEPS).with_style(style).with_message("running the case as it is");
-        bar.enable_steady_tick(Duration::from_millis(100));
+        let tools = TerminalTools::new(progress::start("{bar:24} ", "running the case as it is"));
+        tools.bar.set_length(BAR_STEPS);
         let (progress, first_run_seconds, trouble) = Default::default();
-        Self { checkpoint, pool, language, test, bar, start: Instant::now(), progress, first_run_seconds, trouble }
+        Self { checkpoint, pool, language, test, tools, progress, first_run_seconds, trouble }
     }
 
     /// With the seconds so far, and those of the first run.
     pub fn figures(&self) -> (Progress, f64, Option<f64>) {
-        (self.progress.borrow().clone(), self.start.elapsed().as_secs_f64(), self.first_run_seconds.get())
+        (self.progress.borrow().clone(), self.tools.seconds(), self.first_run_seconds.get())
     }
 
     pub fn clear(&self) {
-        self.bar.finish_and_clear();
+        self.tools.bar.finish_and_clear();
     }
 
     /// Ends when the output cannot be written, or the user's test cannot be started.
@@ -78,51 +70,23 @@ impl Bench for Terminal {
 }
 
 impl Host for Terminal {
+    fn tools(&self) -> &impl Tools {
+        &self.tools
+    }
+
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         let Progress { step, first_tokens, tokens, target_runs, .. } = progress;
-        self.first_run_seconds.set(self.first_run_seconds.get().or(Some(self.start.elapsed().as_secs_f64())));
+        self.first_run_seconds.set(self.first_run_seconds.get().or(Some(self.tools.seconds())));
         // Each halving takes about as long as the last, and a result has a few dozen tokens.
         let halvings = |tokens: usize| (tokens.max(33) as f64 / 32.0).log2();
-        self.bar.set_position(((1.0 - halvings(*tokens) / halvings(*first_tokens)) * BAR_STEPS as f64) as u64);
-        self.bar.set_message(format!("{tokens} of {first_tokens} tokens, {target_runs} runs: {step}"));
+        self.tools.bar.set_position(((1.0 - halvings(*tokens) / halvings(*first_tokens)) * BAR_STEPS as f64) as u64);
+        self.tools.bar.set_message(format!("{tokens} of {first_tokens} tokens, {target_runs} runs: {step}"));
         self.progress.replace(progress.clone());
         gain.into_iter().for_each(|case| self.trouble.check(self.checkpoint.keep(case, self.language)));
-    }
-
-    fn tell(&self, notice: &str) {
-        self.bar.suspend(|| print_note(notice));
-    }
-
-    fn seconds(&self) -> f64 {
-        self.start.elapsed().as_secs_f64()
-    }
-
-    async fn pause(&self, seconds: f64) {
-        tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
     }
 
     async fn test(&self, case: &str) -> bool {
         let command = self.test.as_deref().unwrap_or_default();
         self.run_test(command, case).await.map_err(|error| self.trouble.check(Err(error))).unwrap_or(false)
-    }
-
-    async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {
-        match ask_naga(&Order::Import { job: Cow::Borrowed(job), pass: 0 }).await {
-            Ok(Work::Imported { source, entry }) => Some((source, entry)),
-            _ => None,
-        }
-    }
-
-    async fn objection(&self, job: &Job) -> Option<String> {
-        let rules: &[&str] = if job.language == Language::VulkanSpirv { &spirv_val::ANY_DEVICE } else { &[] };
-        spirv_val::check(job, rules).err().map(|failure| failure.message)
-    }
-
-    fn has_llvm_reduce(&self) -> bool {
-        true
-    }
-
-    async fn run_llvm_reduce(&self, module: &str, test: impl AsyncFnMut(&str) -> bool) -> Result<(), String> {
-        super::llvm_reduce::run(module, test).await.map_err(|error| format!("{error:#}"))
     }
 }

@@ -2,14 +2,16 @@
 
 mod checkpoint;
 mod host;
-pub mod llvm_reduce;
 
 use crate::case_file::{CaseFile, CaseOptions};
-use crate::output::{diagnostic, json, terminal};
+use crate::examining::Malformed;
+use crate::exit;
+use crate::llvm_reduce;
+use crate::output::{diagnostic, terminal};
 use crate::pool::Pool;
 use crate::selection::select;
+use crate::signals::Interruption;
 use crate::trust::{ONLY_REF, Trust};
-use crate::{EXIT_INTERRUPTED, EXIT_MALFORMED, EXIT_RUNNER_LOST};
 use anyhow::Result;
 use checkpoint::Checkpoint;
 use host::Terminal;
@@ -20,8 +22,6 @@ use serde_json::json;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-
-const EXIT_NO_FINDING: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -73,18 +73,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     let pool = Pool::trusting(trust).await?;
     let (input, selection) = match prepare(&file, case_options, &arguments, &pool).await {
         Ok(prepared) => prepared,
-        Err(error) => {
-            diagnostic::print(&file, &error);
-            if arguments.json {
-                json::write_error(
-                    &mut std::io::stdout(),
-                    &file.name,
-                    &error.message,
-                    error.span.map(|it| it.line(&file.source)),
-                )?;
-            }
-            return Ok(EXIT_MALFORMED);
-        }
+        Err(error) => return Malformed::of(&file, error).show(arguments.json),
     };
     let options = Options {
         jobs: arguments.jobs.map_or(0, NonZeroUsize::get),
@@ -98,10 +87,11 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
     {
         return refuse(&name, &arguments, &Refusal::Unfit(advice));
     }
+    let mut interruption = Interruption::catch()?;
     let host = Terminal::new(pool, checkpoint, input.language(), arguments.test.clone());
     let result = tokio::select! {
         biased;
-        _ = tokio::signal::ctrl_c() => None,
+        () = interruption.wait() => None,
         error = host.trouble() => return Err(error),
         result = kerf_reduce::reduce(input, &selection, &options, &host) => Some(result),
     };
@@ -113,10 +103,10 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
         }
         Some(Err(Refusal::Lost(why))) => {
             diagnostic::print_error(&why);
-            write_result(&name, &arguments, &host, None).map(|()| EXIT_RUNNER_LOST)
+            write_result(&name, &arguments, &host, None).map(|()| exit::RUNNER_LOST)
         }
         Some(Err(refusal)) => refuse(&name, &arguments, &refusal),
-        None => write_result(&name, &arguments, &host, None).map(|()| EXIT_INTERRUPTED),
+        None => write_result(&name, &arguments, &host, None).map(|()| exit::INTERRUPTED),
     }
 }
 
@@ -146,7 +136,7 @@ fn refuse(name: &str, arguments: &Arguments, refusal: &Refusal) -> Result<u8> {
         )?;
     }
     diagnostic::print_error(&format!("{name}: {refusal}"));
-    Ok(if matches!(refusal, Refusal::Unfit(_)) { EXIT_MALFORMED } else { EXIT_NO_FINDING })
+    Ok(if matches!(refusal, Refusal::Unfit(_)) { exit::MALFORMED } else { exit::INCONCLUSIVE })
 }
 
 /// Without a reduction, it was interrupted.

@@ -3,16 +3,16 @@
 use super::system;
 use crate::case_file::{CaseFile, CaseOptions};
 use crate::commands::bisect;
+use crate::examining::{Depth, Malformed, examine};
 use crate::pool::Pool;
-use crate::selection::select;
 use crate::sharing;
 use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
 use kerf_bisect::Bisection;
 use kerf_case::Plan;
-use kerf_model::{Diagnostic, Language, TargetKind, TargetSpec};
-use kerf_report::{Finding, Reproducer, measure_rate};
+use kerf_model::{Language, TargetSpec};
+use kerf_report::{Finding, Reproducer};
 use kerf_verdict::{Examination, Verdict};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const QUICK: Duration = Duration::from_secs(60);
 
@@ -36,12 +36,6 @@ pub struct Dossier {
     bisection: Option<Bisection>,
 }
 
-pub struct Malformed {
-    /// The text that the error points into, where that is not the file's own.
-    pub frozen: Option<Box<CaseFile>>,
-    pub error: Diagnostic,
-}
-
 impl Dossier {
     pub async fn gather(
         given: &CaseFile,
@@ -54,10 +48,8 @@ impl Dossier {
         // What runs is the very text that the issue shows. A case that cannot be made one is reported without a link.
         let frozen = given.freeze(options, targets);
         let (file, options) = frozen.as_ref().map_or((given, options), |(file, options)| (file, options));
-        let (plan, mut examination) = match examine(file, options, targets, pool).await {
-            Ok(examined) => examined,
-            Err(error) => return Err(Malformed { frozen: frozen.ok().map(|(file, _)| file.into()), error }),
-        };
+        let (plan, mut examination) =
+            examine(file, options, targets, pool, Depth::Issue).await.map_err(|error| Malformed::of(file, error))?;
         let (report, mut notes) = (&examination.report, Vec::new());
         let mut bisection = match bisect {
             _ if !report.targets.iter().any(|target| report.accuses(&target.id)) => None,
@@ -98,38 +90,5 @@ impl Dossier {
 
     pub fn markdown(&self, reproducer: Option<&Reproducer>) -> String {
         kerf_report::issue_with_bisection(&self.finding(), reproducer, self.bisection.as_ref()).markdown
-    }
-}
-
-/// With `ref` beside the targets, and with the finding's rate.
-pub async fn examine(
-    file: &CaseFile,
-    options: &CaseOptions,
-    targets: &[TargetSpec],
-    pool: &Pool,
-) -> Result<(Plan, Examination), Diagnostic> {
-    let start = Instant::now();
-    let seconds = || start.elapsed().as_secs_f64();
-    match file.read(options).and_then(|case| case.plan(file)) {
-        Ok(plan) => {
-            let mut selection = select(targets, &plan, pool).await?;
-            // A maintainer's first question is whether the kernel is at fault.
-            if plan.job.language.has_reference() && selection.targets.iter().all(|it| it.kind != TargetKind::Ref) {
-                selection.targets.insert(0, TargetSpec::new(TargetKind::Ref, None));
-            }
-            let first = kerf_verdict::examine(&plan, &selection, pool).await;
-            let mut examination = measure_rate(&plan, &selection, first, pool, seconds).await;
-            kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
-            Ok((plan, examination))
-        }
-        Err(error) => {
-            let Some(remainder) = error.remainder.as_deref() else { return Err(error.diagnostic) };
-            let mut selection = select(targets, remainder, pool).await?;
-            let first = kerf_verdict::examine_remainder(&error, &selection, pool).await;
-            let (first, plan) = (first.ok_or(error.diagnostic.clone())?, Plan { repeat: 1, ..remainder.clone() });
-            selection.targets.retain(|target| target.kind != TargetKind::Ref);
-            let examination = measure_rate(&plan, &selection, first, pool, seconds).await;
-            Ok((plan, examination))
-        }
     }
 }

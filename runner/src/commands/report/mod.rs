@@ -4,23 +4,21 @@ mod dossier;
 mod repro;
 mod system;
 
-pub use dossier::{Bisect, examine};
+pub use dossier::Bisect;
 
+use super::choice::one_of;
 use crate::case_file::{CaseFile, CaseOptions};
+use crate::exit;
 use crate::output::diagnostic;
 use crate::pool::Pool;
 use crate::sharing::BaseOption;
-use crate::{EXIT_MALFORMED, EXIT_OWN_FAULT};
 use anyhow::{Result, anyhow};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dossier::{Dossier, Malformed};
+use dossier::Dossier;
 use kerf_model::TargetSpec;
 use kerf_report::{Form, Reproducer};
 use kerf_verdict::Verdict;
 use std::io::Write;
 use std::path::PathBuf;
-
-const EXIT_NOTHING_TO_SHOW: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +33,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     repro: Option<PathBuf>,
     /// The reproducer's form [default: the suspect's own]
-    #[arg(long = "as", value_name = "FORM", requires = "repro", ignore_case = true, value_parser = forms())]
+    #[arg(long = "as", value_name = "FORM", requires = "repro", ignore_case = true)]
+    #[arg(value_parser = one_of(Form::ALL.map(|it| (it.name(), it))))]
     form: Option<Form>,
     /// Bisect toolchains and passes however long it takes, a hang too [default: for up to a minute]
     #[arg(long, conflicts_with = "no_bisect")]
@@ -45,12 +44,6 @@ pub struct Arguments {
     no_bisect: bool,
     #[command(flatten)]
     base: BaseOption,
-}
-
-fn forms() -> impl TypedValueParser<Value = Form> {
-    PossibleValuesParser::new(Form::ALL.map(Form::name)).map(|typed| {
-        Form::ALL.into_iter().find(|form| form.name().eq_ignore_ascii_case(&typed)).expect("it is a possible value")
-    })
 }
 
 pub async fn execute(arguments: Arguments) -> Result<u8> {
@@ -66,10 +59,7 @@ pub async fn execute(arguments: Arguments) -> Result<u8> {
             dossier.notes.iter().for_each(|note| diagnostic::print_note(note));
             write(&dossier, &arguments, &pool).await
         }
-        Err(Malformed { frozen, error }) => {
-            diagnostic::print(frozen.as_deref().unwrap_or(&file), &error);
-            Ok(EXIT_MALFORMED)
-        }
+        Err(malformed) => malformed.show(false),
     }
 }
 
@@ -78,7 +68,7 @@ pub async fn issue_markdown(file: &CaseFile, targets: &[TargetSpec], pool: &Pool
     let (base, options) = (BaseOption::default().resolve()?, CaseOptions::default());
     match Dossier::gather(file, &options, targets, &base, bisect, pool).await {
         Ok(dossier) => Ok(dossier.markdown(None)),
-        Err(Malformed { error, .. }) => Err(anyhow!("{}: {}", file.name, error.message)),
+        Err(malformed) => Err(anyhow!("{}: {}", file.name, malformed.message)),
     }
 }
 
@@ -86,10 +76,10 @@ async fn write(dossier: &Dossier, arguments: &Arguments, pool: &Pool) -> Result<
     let finding = &dossier.finding();
     let print = |reproducer: Option<&Reproducer>| std::io::stdout().write_all(dossier.markdown(reproducer).as_bytes());
     let unless_own_fault =
-        |code| if finding.examination.report.verdict == Verdict::KerfFault { EXIT_OWN_FAULT } else { code };
+        |code| if finding.examination.report.verdict == Verdict::KerfFault { exit::OWN_FAULT } else { code };
     let Some(folder) = &arguments.repro else {
         print(None)?;
-        return Ok(unless_own_fault(if finding.culprits().is_empty() { EXIT_NOTHING_TO_SHOW } else { 0 }));
+        return Ok(unless_own_fault(if finding.culprits().is_empty() { exit::INCONCLUSIVE } else { 0 }));
     };
     // The runs may have been long, so the issue is printed even if the reproducer is not written.
     match repro::make(finding, arguments.form, pool).await {
@@ -103,7 +93,7 @@ async fn write(dossier: &Dossier, arguments: &Arguments, pool: &Pool) -> Result<
         Err(why) => {
             print(None)?;
             diagnostic::print_error(&why);
-            Ok(unless_own_fault(EXIT_NOTHING_TO_SHOW))
+            Ok(unless_own_fault(exit::INCONCLUSIVE))
         }
     }
 }

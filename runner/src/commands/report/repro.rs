@@ -69,8 +69,7 @@ async fn shows_fault(script: &Reproducer, runs: u32, driver: &Trial, pool: &Pool
     let text = String::from_utf8_lossy(&script.files[0].bytes);
     let Ok(plan) = Case::read(&text, Some("amber"), &[]).and_then(|case| case.plan(&NoFiles)) else { return false };
     let plan = kerf_case::Plan { repeat: runs, ..plan };
-    let selection =
-        Selection { targets: vec![TargetSpec::new(TargetKind::Ref, None), driver.target.clone()], named: true };
+    let selection = Selection { targets: vec![TargetSpec::reference(), driver.target.clone()], named: true };
     let examination = kerf_verdict::examine(&plan, &selection, pool).await;
     let finding =
         Finding { case: &text, extension: "amber", plan: &plan, examination: &examination, link: None, system: "" };

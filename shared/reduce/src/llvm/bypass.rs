@@ -1,4 +1,4 @@
-//! Lets an operand stand for an instruction, and sweeps up what only that one needed.
+//! Lets an operand or a twin stand for an instruction, and sweeps up what only that one needed.
 //!
 //! `llvm-reduce` puts zeros in an instruction's place and leaves the dead code for later rounds. That takes it
 //! hundreds of runs on a long chain of arithmetic, which this cuts in a few dozen.
@@ -30,7 +30,8 @@ const INTRINSICS: [&str; 16] = [
     "sadd",
     "ssub",
 ];
-const ALSO_PURE: [&str; 9] = ["icmp", "fcmp", "select", "trunc", "zext", "sext", "bitcast", "getelementptr", "phi"];
+const ALSO_PURE: [&str; 10] =
+    ["icmp", "fcmp", "select", "trunc", "zext", "sext", "bitcast", "getelementptr", "phi", "load"];
 
 /// The text in pieces, each a local name or what lies between two.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
@@ -62,12 +63,21 @@ fn is_arithmetic(instruction: &str) -> bool {
         || intrinsic.is_some_and(|name| INTRINSICS.contains(&name)) && !instruction.contains(".with.overflow")
 }
 
+/// `part` is a slice of `module`.
+fn replace(module: &str, part: &str, text: &str) -> Edit {
+    let start = part.as_ptr() as usize - module.as_ptr() as usize;
+    Edit::replace(start..start + part.len(), text)
+}
+
+fn is_pure(instruction: &str) -> bool {
+    let is_ordered = instruction.starts_with("load volatile") || instruction.starts_with("load atomic");
+    let is_id = ["workitem", "workgroup"].iter().any(|it| instruction.contains(&format!("@llvm.amdgcn.{it}.id.")));
+    is_id || is_arithmetic(instruction) || has_opcode(instruction, &ALSO_PURE) && !is_ordered
+}
+
 /// Each takes a store away, and with it whatever only that one needed.
 pub fn store_edits(module: &str) -> Vec<Edit> {
-    let edit = |line: &str| {
-        let start = line.as_ptr() as usize - module.as_ptr() as usize;
-        Edit::replace(start..start + line.len(), "")
-    };
+    let edit = |line| replace(module, line, "");
     module.split_inclusive('\n').filter(|line| has_opcode(line.trim(), &["store"])).map(edit).collect()
 }
 
@@ -75,15 +85,31 @@ pub fn store_edits(module: &str) -> Vec<Edit> {
 pub fn edits(module: &str, which: usize) -> Vec<Edit> {
     let edit = |line: &str| {
         let (_, instruction) = definition(line)?;
-        let operands = match has_opcode(instruction, &["select"]) {
-            true => instruction.split_once(',')?.1,
-            false => Some(instruction).filter(|it| is_arithmetic(it))?,
+        let operands = match instruction.split(' ').next()? {
+            "select" => instruction.split_once(',')?.1,
+            "getelementptr" if which == 0 => &instruction[instruction.find(", ptr")?..],
+            _ => Some(instruction).filter(|it| is_arithmetic(it))?,
         };
         let operand = pieces(operands).filter(|piece| piece.starts_with('%')).nth(which)?;
-        let start = instruction.as_ptr() as usize - module.as_ptr() as usize;
-        Some(Edit::replace(start..start + instruction.len(), operand))
+        Some(replace(module, instruction, operand))
     };
     module.lines().rev().filter_map(edit).collect()
+}
+
+/// The same for each instruction that its block has had before, as bypassing leaves many.
+pub fn twin_edits(module: &str) -> Vec<Edit> {
+    let (mut earlier, mut edits) = (HashMap::new(), Vec::new());
+    for line in module.lines() {
+        match definition(line).filter(|(_, instruction)| is_pure(instruction)) {
+            Some((name, instruction)) => {
+                let first = *earlier.entry(instruction).or_insert(name);
+                edits.extend((first != name).then(|| replace(module, instruction, first)));
+            }
+            None if line.ends_with([':', '{']) => earlier.clear(),
+            None => {}
+        }
+    }
+    edits
 }
 
 pub fn tidy(module: String) -> Option<String> {
@@ -103,7 +129,7 @@ fn tidy_function(function: &str) -> String {
         |name| std::iter::successors(Some(name), |name| aliases.get(name).copied()).take(aliases.len() + 1).last();
     let kept = function.lines().filter(|line| definition(line).is_none_or(|(name, _)| !aliases.contains_key(name)));
     let lines: Vec<String> = kept.map(|line| pieces(line).filter_map(resolve).chain(["\n"]).collect()).collect();
-    let pure = |line| definition(line).filter(|(_, it)| is_arithmetic(it) || has_opcode(it, &ALSO_PURE));
+    let pure = |line| definition(line).filter(|(_, it)| is_pure(it));
     let definitions: HashMap<&str, &str> = lines.iter().filter_map(|line| pure(line)).collect();
     let mut pending: Vec<&str> = lines.iter().map(String::as_str).filter(|line| pure(line).is_none()).collect();
     let mut live = HashSet::new();
@@ -124,6 +150,17 @@ mod tests {
         let first = tidy(crate::edit::apply(&module, &edits(&module, 0)[..1]));
         assert_eq!(first.unwrap(), function("  %b2 = add i32 %a, 1\n  ret i32 %b2"));
         assert_eq!(tidy(crate::edit::apply(&module, &edits(&module, 0))).unwrap(), function("  ret i32 %a"));
+    }
+
+    #[test]
+    fn twins_are_merged_only_within_a_block() {
+        let function = |body: &str| {
+            let end = "  br label %next\nnext:\n  %d = load i32, ptr %p\n  %e = add i32 %c, %d\n  ret i32 %e";
+            format!("define i32 @f(ptr %p) {{\n  %a = load i32, ptr %p\n{body}\n{end}\n}}\n")
+        };
+        let module = function("  %b = load i32, ptr %p\n  %c = add i32 %a, %b");
+        let merged = tidy(crate::edit::apply(&module, &twin_edits(&module)));
+        assert_eq!(merged.unwrap(), function("  %c = add i32 %a, %a"));
     }
 
     #[test]

@@ -2,8 +2,9 @@
 
 mod bypass;
 
-use crate::Host;
+use crate::edit::Edit;
 use crate::search::{Search, digest};
+use crate::{Host, Tools};
 use kerf_native::read_llvm;
 use std::collections::HashSet;
 
@@ -72,17 +73,26 @@ pub fn normalize(module: &str, keep: &[String]) -> Result<(String, Vec<String>),
     }
 }
 
+/// Tells whether anything was gained.
+async fn cut_arithmetic(search: &mut Search<'_, impl Host>) -> bool {
+    let passes: [(_, fn(&str) -> Vec<Edit>); 4] = [
+        ("removing stores", bypass::store_edits),
+        ("bypassing arithmetic", |module| bypass::edits(module, 0)),
+        ("merging equal instructions", bypass::twin_edits),
+        ("bypassing arithmetic", |module| bypass::edits(module, 1)),
+    ];
+    let mut has_gained = false;
+    for (step, find) in passes {
+        has_gained |= search.pass(step, |search| find(&search.best.parts.kernel), bypass::tidy).await;
+    }
+    has_gained
+}
+
 /// Gives a note if `llvm-reduce` broke off, and an error if it never began.
 pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>, String> {
-    let may_bypass = search.host.has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some();
-    if may_bypass {
-        search.pass("removing stores", |search| bypass::store_edits(&search.best.parts.kernel), bypass::tidy).await;
-        for which in [0, 1] {
-            search
-                .pass("bypassing arithmetic", |search| bypass::edits(&search.best.parts.kernel, which), bypass::tidy)
-                .await;
-        }
-    }
+    let may_bypass =
+        search.host.tools().has_llvm_reduce() && search.options.keep.is_empty() && search.best.reference.is_some();
+    while may_bypass && cut_arithmetic(search).await {}
     search.begin("running llvm-reduce");
     let (host, module, must_run) = (search.host, search.best.parts.kernel.clone(), !search.signature.is_in_compiler());
     // Most of what it proposes changes only code that it has made dead. If the finding needs none, that is swept
@@ -105,7 +115,7 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) -> Result<Option<String>
             && search.judge(search.with_kernel(proposal)).await
             && passed.insert(key)
     };
-    let result = host.run_llvm_reduce(&module, is_interesting).await;
+    let result = host.tools().run_llvm_reduce(&module, is_interesting).await;
     if first.is_some() {
         drop_boilerplate(search).await;
     }

@@ -21,6 +21,7 @@ mod tidy;
 mod values;
 
 use crate::Host;
+use crate::Tools;
 use crate::candidate::Candidate;
 use crate::edit::Edit;
 use crate::search::Search;
@@ -151,12 +152,12 @@ pub async fn reduce(search: &mut Search<'_, impl Host>) {
 /// Goes back to the last gain that the host's validator takes, if there is one. Gives a note if it refuses the best.
 pub async fn validate(search: &mut Search<'_, impl Host>) -> Option<String> {
     let job = Some(&search.best.plan.job).filter(|job| !job.modules.is_empty())?;
-    let objection = search.host.objection(job).await?;
+    let objection = search.host.tools().objection(job).await?;
     for earlier in (0..search.history.len()).rev() {
         let Some((candidate, _)) = Candidate::read(search.history[earlier].clone(), &search.settings(), None) else {
             continue;
         };
-        if search.host.objection(&candidate.plan.job).await.is_none() {
+        if search.host.tools().objection(&candidate.plan.job).await.is_none() {
             search.history.truncate(earlier);
             (search.progress.tokens, search.best) = (candidate.size().tokens, candidate);
             return Some(format!("a smaller case was given up, since {objection}"));

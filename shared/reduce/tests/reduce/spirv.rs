@@ -3,7 +3,7 @@
 use crate::support::*;
 use kerf_case::{Case, NoFiles};
 use kerf_model::{Answer, Job, Outcome, Stage, Status, TargetSpec};
-use kerf_reduce::{Host, Input, Options, Progress, Reduction, reduce};
+use kerf_reduce::{Host, Input, Options, Progress, Reduction, Tools, reduce};
 use kerf_translate::{Emission, Format};
 use kerf_verdict::{Bench, Selection, Verdict};
 
@@ -171,8 +171,22 @@ impl Bench for Equipped {
 }
 
 impl Host for Equipped {
+    fn tools(&self) -> &impl Tools {
+        self
+    }
+
     fn report(&self, progress: &Progress, gain: Option<&str>) {
         self.0.report(progress, gain);
+    }
+}
+
+impl Tools for Equipped {
+    fn seconds(&self) -> f64 {
+        self.0.seconds()
+    }
+
+    async fn pause(&self, seconds: f64) {
+        self.0.pause(seconds).await;
     }
 
     async fn to_wgsl(&self, job: &Job) -> Option<(String, String)> {

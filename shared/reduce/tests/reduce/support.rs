@@ -2,7 +2,7 @@
 
 use kerf_case::{Case, NoFiles};
 use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
-use kerf_reduce::{Host, Input, Options, Progress, Reduction, Refusal, reduce};
+use kerf_reduce::{Host, Input, Options, Progress, Reduction, Refusal, Tools, reduce};
 use kerf_verdict::{Bench, Selection, Verdict, examine};
 use std::cell::{Cell, RefCell};
 use std::task::Poll;
@@ -86,10 +86,16 @@ impl Bench for Planted<'_> {
 }
 
 impl Host for Planted<'_> {
+    fn tools(&self) -> &impl Tools {
+        self
+    }
+
     fn report(&self, _: &Progress, gain: Option<&str>) {
         self.gains.borrow_mut().extend(gain.map(Into::into));
     }
+}
 
+impl Tools for Planted<'_> {
     fn seconds(&self) -> f64 {
         self.seconds.get()
     }

@@ -2,7 +2,7 @@
 
 use super::markdown::one_line;
 use crate::Finding;
-use kerf_model::{Language, Outcome, Stage, Status};
+use kerf_model::{Language, Outcome, Stage, Status, gist};
 use kerf_verdict::{Cell, Mark, Trial, Verdict};
 
 pub fn title(finding: &Finding) -> String {
@@ -50,12 +50,6 @@ fn kernel(finding: &Finding) -> &'static str {
         Language::Ptx => "a PTX kernel",
         Language::Llvm => "an LLVM IR kernel",
     }
-}
-
-/// A message's first line, from after the place and the label of an error.
-fn gist(message: &str) -> &str {
-    let line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    line.split_once("error: ").map_or(line, |(_, rest)| rest).trim_end_matches([':', '.', ' '])
 }
 
 fn first_difference(finding: &Finding, culprit: &Trial) -> Option<String> {

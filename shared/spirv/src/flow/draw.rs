@@ -126,7 +126,7 @@ fn boxes(blocks: &[Block]) -> Vec<FlowBlock> {
         }
     }
     let unplaced = |(block, role): (&Block, Option<&str>)| {
-        let count = format!("{} instruction{}", block.instructions, if block.instructions == 1 { "" } else { "s" });
+        let count = kerf_model::counted(block.instructions as u64, "instruction");
         let exit = match block.terminator {
             "OpReturn" | "OpReturnValue" => Some("returns"),
             "OpUnreachable" => Some("unreachable"),

@@ -1,8 +1,8 @@
 //! Why results that show no fault may still not count as agreeing.
 
-use super::{Judge, values};
+use super::Judge;
 use crate::Trial;
-use kerf_model::Status;
+use kerf_model::{Status, counted};
 
 impl Judge<'_> {
     pub fn why_inconclusive(&self) -> Option<String> {
@@ -20,7 +20,7 @@ impl Judge<'_> {
             _ if !self.is_anything_written() => "the kernel wrote nothing, so there is nothing to compare".into(),
             _ if self.is_all_open() => "all that the kernel changed is open, so there is nothing to compare".into(),
             _ if undecided > 0 => {
-                format!("the results differ in {}, and the difference may be legal", values(undecided))
+                format!("the results differ in {}, and the difference may be legal", counted(undecided, "value"))
             }
             0 if self.evidence.ignored_bytes == 0 => "one result stands alone; add a target or an expect".into(),
             0 => "every output is ignored".into(),
@@ -29,7 +29,7 @@ impl Judge<'_> {
     }
 
     /// Without `ref` a store cannot be seen, only a change; an `expect` vouches for the rest.
-    fn is_anything_written(&self) -> bool {
+    pub(super) fn is_anything_written(&self) -> bool {
         let ran = || self.trials.iter().filter(|trial| trial.outcome.status == Status::Ran);
         let results = || ran().flat_map(|trial| trial.outcome.buffers.iter().zip(self.plan.job.outputs()));
         let mut certainties = results().filter_map(|(contents, _)| contents.certainty.as_ref()).peekable();

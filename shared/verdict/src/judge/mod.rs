@@ -110,10 +110,6 @@ impl Judge<'_> {
     }
 }
 
-fn values(count: u64) -> String {
-    format!("{count} value{}", if count == 1 { "" } else { "s" })
-}
-
 fn join(mut names: Vec<String>) -> String {
     let last = names.pop().unwrap_or_default();
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }

@@ -1,9 +1,9 @@
 //! The table of verdicts, of which the first row that applies wins.
 
-use super::{Judge, join, values};
+use super::{Judge, join};
 use crate::suspect::Suspects;
 use crate::{Standing, Trial, Verdict};
-use kerf_model::{AMDGPU_EMULATOR, C_WRITER, Outcome, PTX_EMULATOR, Stage, Status};
+use kerf_model::{AMDGPU_EMULATOR, C_WRITER, Outcome, PTX_EMULATOR, Stage, Status, counted};
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -99,8 +99,10 @@ impl Judge<'_> {
 
     fn mismatch(&self) -> Option<Ruling> {
         let differing = Some(self.evidence.differing()).filter(|&count| count > 0)?;
-        let share =
-            format!("{differing} of {}", values(self.evidence.buffers.iter().map(|buffer| buffer.values).sum()));
+        let share = format!(
+            "{differing} of {}",
+            counted(self.evidence.buffers.iter().map(|buffer| buffer.values).sum(), "value")
+        );
         let has_reference = self.reference().is_some_and(|reference| reference.status == Status::Ran);
         let mut wrong: Vec<String> =
             self.with(Standing::Wrong).map(|trial| self.trials[trial].target.to_string()).collect();

@@ -27,16 +27,19 @@ pub struct Folder {
     root: PathBuf,
     /// The files of unfinished reductions, with what this hunt has written into them.
     unfinished: RefCell<Vec<(PathBuf, String)>>,
+    /// The folders that were made for this hunt, the innermost first.
+    made: Vec<PathBuf>,
     _lock: File,
 }
 
 impl Folder {
     pub fn open(root: PathBuf) -> Result<Self> {
+        let made = root.ancestors().take_while(|it| !it.exists()).map(Into::into).collect();
         let lock = fs::create_dir_all(&root).and_then(|()| File::create(root.join(LOCK)));
         let lock = lock.with_context(|| format!("cannot write into {}", root.display()))?;
         // Some shared file systems have no locks, and that is no reason not to hunt.
         ensure!(!matches!(lock.try_lock(), Err(TryLockError::WouldBlock)), "a hunt is running in {}", root.display());
-        Ok(Self { root, unfinished: RefCell::default(), _lock: lock })
+        Ok(Self { root, unfinished: RefCell::default(), made, _lock: lock })
     }
 
     pub fn earlier(&self, resumes: bool) -> Result<Option<State>> {
@@ -59,7 +62,7 @@ impl Folder {
     pub fn save(&self, state: &State) -> Result<()> {
         write_atomically(&self.root.join(STATE), state.to_json().as_bytes())?;
         let files = self.unfinished_files(state);
-        for (path, case) in self.unfinished.replace(files.clone()) {
+        for (path, case) in self.unfinished.replace(files.clone()).into_iter().filter(|it| !files.contains(it)) {
             if fs::read(&path).is_ok_and(|bytes| bytes == case.as_bytes()) {
                 // The folder goes only if it is empty.
                 let _ = fs::remove_file(&path).and_then(|()| fs::remove_dir(self.root.join(UNFINISHED)));
@@ -90,6 +93,15 @@ impl Folder {
         self.root
             .join(UNFINISHED)
             .join(format!("kernel-{kernel}.{}", kerf_case::text_extension(finding.likeness.language)))
+    }
+}
+
+impl Drop for Folder {
+    /// A hunt that never began leaves nothing behind.
+    fn drop(&mut self) {
+        if !self.root.join(STATE).exists() {
+            let _ = fs::remove_file(self.root.join(LOCK)).and_then(|()| self.made.iter().try_for_each(fs::remove_dir));
+        }
     }
 }
 
