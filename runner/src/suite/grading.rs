@@ -7,7 +7,7 @@ use super::matching::Identity;
 use super::{Cell, Grade};
 use crate::pool::Pool;
 use kerf_case::{ExpectedFailure, Failure, Plan};
-use kerf_model::{Status, TargetKind};
+use kerf_model::{Status, TargetKind, gist};
 use kerf_verdict::{Examination, Report, Selection, Standing, TargetReport, Trial, Verdict};
 
 /// One target of the case.
@@ -39,7 +39,18 @@ pub async fn grade(plan: &Plan, Examination { report, trials }: &Examination, po
             entrant.own_grade.clone().unwrap_or_else(|| entrant.grade_among(plan, rest, report, is_excused));
         Cell { target: Some(entrant.name.clone()), grade, reason }
     };
-    entrants.iter().map(cell).chain(fault).collect()
+    let graded = entrants.iter().map(|entrant| (entrant.trial, cell(entrant)));
+    let shown = graded.filter(|(trial, cell)| cell.grade != Grade::Pass || !is_further_judge(trial, trials));
+    shown.map(|(_, cell)| cell).chain(fault).collect()
+}
+
+/// `ref` once more, at another target's subgroup size.
+fn is_further_judge(trial: &Trial, all: &[Trial]) -> bool {
+    let has_its_size =
+        |other: &Trial| !other.is_reference() && other.outcome.subgroup_sizes == trial.outcome.subgroup_sizes;
+    trial.is_reference()
+        && all.iter().find(|it| it.is_reference()).is_some_and(|first| first.target != trial.target)
+        && all.iter().any(has_its_size)
 }
 
 /// `None` where the first verdict is already about just the rest.
@@ -101,7 +112,7 @@ impl Entrant<'_> {
 
     fn grade_alone(&self, plan: &Plan, report: &Report) -> Option<(Grade, String)> {
         let TargetReport { status, standing, message, .. } = self.result;
-        let why = || message.as_deref().and_then(|it| it.lines().next()).unwrap_or(status.name()).to_owned();
+        let why = || message.as_deref().map_or(status.name(), gist).to_owned();
         let expected = |failure| {
             let line = self.lines.iter().find(|line| line.allows(failure))?;
             let reason = line.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
@@ -112,7 +123,7 @@ impl Entrant<'_> {
             (Some(_), _) if report.verdict == Verdict::KerfFault => Some((Grade::Skip, report.reason.clone())),
             // Who differs from whom may change once the others are set aside.
             (Some(bug), _) if *standing == Standing::Disputed => expected(bug),
-            (Some(bug), _) => expected(bug).or_else(|| Some(self.failed(bug, report))),
+            (Some(bug), _) => expected(bug).or_else(|| Some(self.failed(bug, plan, report))),
             (None, Status::Ran | Status::Compiled) => None,
             (None, _) if !self.trial.target.kind.reads(plan.job.language) => Some((Grade::Skip, why())),
             (None, Status::Unavailable) => Some((if_named(Grade::Missing), why())),
@@ -125,14 +136,18 @@ impl Entrant<'_> {
         }
     }
 
-    fn failed(&self, bug: Failure, report: &Report) -> (Grade, String) {
+    fn failed(&self, bug: Failure, plan: &Plan, report: &Report) -> (Grade, String) {
         let mut reason = match (&self.result.message, self.result.overruns.first()) {
-            (Some(message), _) => message.lines().next().unwrap_or_default().to_owned(),
+            (Some(message), _) => gist(message).to_owned(),
             (_, Some(overrun)) => format!("wrote {overrun}"),
             _ if report.verdict == Verdict::Mismatch => report.reason.clone(),
             _ => "it gave a wrong value".into(),
         };
-        reason.extend(self.lines.first().map(|line| format!("; the case expects another failure, in `{line}`")));
+        reason.extend(match (self.lines.first(), plan.expected_failures.first()) {
+            (Some(line), _) => Some(format!("; the case expects another failure, in `{line}`")),
+            // A misspelt device is no error, since another machine may have one of that name.
+            (None, other) => other.map(|line| format!("; `{line}` is not about this target")),
+        });
         (Grade::Fail(bug), reason)
     }
 
@@ -140,7 +155,7 @@ impl Entrant<'_> {
     fn grade_among(&self, plan: &Plan, rest: &Report, report: &Report, is_excused: bool) -> (Grade, String) {
         let result = rest.targets.iter().find(|it| it.id == self.result.id).unwrap_or(self.result);
         if let Some(bug) = bug_of(result).filter(|_| rest.verdict != Verdict::KerfFault) {
-            return self.failed(bug, rest);
+            return self.failed(bug, plan, rest);
         }
         let is_right = |report: &Report, result: &TargetReport| {
             result.standing == Standing::Right && matches!(report.verdict.exit_code(), 0 | 1)

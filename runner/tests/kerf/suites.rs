@@ -17,6 +17,8 @@ pub fn tests() -> Vec<Trial> {
         a_failure_that_has_gone_fails_the_suite,
         what_was_not_compared_does_not_pass,
         a_compiler_can_be_expected_to_fail,
+        a_reason_has_the_cause_and_a_line_that_missed,
+        ref_has_one_column_for_all_subgroup_sizes,
         a_file_alone_keeps_its_verdict,
     ]
 }
@@ -207,6 +209,22 @@ fn a_compiler_can_be_expected_to_fail() -> Skippable {
     let finished = finish(planted.current_dir(&folder).env("KERF_TOOLCHAINS", folder.path()), "");
     assert_eq!(Vec::from_iter(finished.stdout.lines().map(grades_in)), ["xfail", "crash"]);
     assert_eq!(finished.code, 1);
+    Ok(())
+}
+
+fn a_reason_has_the_cause_and_a_line_that_missed() -> Skippable {
+    need(&[LAVAPIPE])?;
+    let text = case("found/naga_let_as_constant.wgsl").replace("xfail vulkan", "xfail vulkan:lavapie");
+    let result = run(&folder_of(&[("a.wgsl", &text)]), &["suite", "--json", "-t", LAVAPIPE]).json();
+    let reason = result["suite"]["grades"][0]["reason"].as_str().unwrap();
+    assert!(reason.starts_with("Shift amount exceeds") && reason.ends_with("is not about this target"), "{reason}");
+    assert_contains(reason, "`xfail vulkan:lavapie");
+    Ok(())
+}
+
+fn ref_has_one_column_for_all_subgroup_sizes() -> Skippable {
+    need(&ALL)?;
+    check(&ALL, 0, &[(kernel("", "out[0] = subgroupAdd(7u);"), "pass pass pass")]);
     Ok(())
 }
 
