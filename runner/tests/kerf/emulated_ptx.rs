@@ -15,6 +15,7 @@ const WITH_REF: [&str; 3] = ["ref", USUAL, DEBUG];
 pub fn tests() -> Vec<Trial> {
     let named = trials![
         the_vendors_cases_agree,
+        a_kernel_that_compares_nothing_is_told_how_to,
         legal_differences_are_no_mismatch,
         floats_land_inside_the_interval,
         ref_allows_what_is_expected_of_nvrtcs_ptx,
@@ -41,6 +42,14 @@ fn the_vendors_cases_agree() -> Skippable {
         let result = expect_file(&format!("cases/{name}"), &[USUAL], "agree");
         assert_contains(result["targets"][0]["route"].to_string(), "> ptx > kerf's PTX emulator (ref's machine)");
     }
+    Ok(())
+}
+
+fn a_kernel_that_compares_nothing_is_told_how_to() -> Skippable {
+    need(&[USUAL])?;
+    let text = "// kerf: language cuda\n__global__ void k(int* out) { if (threadIdx.x == 3) out[3] = -7; }";
+    assert_contains(finish(&mut run_command(&["cuda:sm_80"]), text).stdout, "`cuda:sm_80,emu` runs its code");
+    assert_contains(finish(&mut run_command(&[USUAL]), text).stdout, "a workgroup had one thread");
     Ok(())
 }
 

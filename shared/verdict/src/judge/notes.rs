@@ -4,7 +4,7 @@ use super::{Judge, join};
 use crate::compare::Excuse;
 use crate::evidence::Evidence;
 use crate::{Standing, Trial, Verdict};
-use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR, Stage, Status};
+use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR, Pass, Stage, Status, TargetKind};
 
 const UNCHECKED_BY_LLI: &str = "ref found no undefined behaviour, but does not check what the IR promises of \
     pointers and functions, such as `noalias`, `readonly`, `memory(...)` and TBAA";
@@ -28,6 +28,7 @@ impl Judge<'_> {
             notes.push(UNCHECKED_BY_LLI.into());
         }
         notes.extend(emulation(self.trials));
+        notes.extend(self.way_to_a_comparison(verdict));
         let mut rows = self.evidence.buffers.iter().flat_map(|buffer| &buffer.first_differences);
         if !is_judged && verdict == Verdict::Mismatch && rows.any(|row| row.scalar.is_float()) {
             notes.push("floats must equal the `expect` exactly, unless a `tolerance` allows for rounding".into());
@@ -37,6 +38,25 @@ impl Judge<'_> {
                 .push(format!("default inputs for {}; `kerf init` writes them out", join(self.plan.defaulted.clone())));
         }
         notes
+    }
+
+    fn way_to_a_comparison(&self, verdict: Verdict) -> Option<String> {
+        let has_emulator = |trial: &&Trial| {
+            trial.outcome.status == Status::Compiled && matches!(trial.target.kind, TargetKind::Cuda | TargetKind::Hip)
+        };
+        let is_one_thread = |pass: &Pass| pass.launch.as_ref().is_some_and(|launch| launch.workgroup_size == [1; 3]);
+        match verdict {
+            Verdict::Compiled if !self.plan.job.passes.is_empty() => {
+                let mut target = self.trials.iter().find(has_emulator)?.target.clone();
+                target.options.emulated = true;
+                Some(format!("`{target}` runs its code on the CPU"))
+            }
+            Verdict::Inconclusive if self.count(Status::Ran) > 0 && !self.is_anything_written() => {
+                let has_one_thread = self.plan.job.passes.iter().any(is_one_thread);
+                has_one_thread.then(|| "a workgroup had one thread; a line such as `workgroup 64` gives it more".into())
+            }
+            _ => None,
+        }
     }
 }
 
