@@ -43,6 +43,7 @@ pub fn tests() -> Vec<Trial> {
         lavapipe_loses_its_way_in_a_long_chain,
         lavapipe_dies_on_a_narrow_exponent,
         swiftshader_gets_an_unmasked_shift,
+        swiftshader_clamps_a_constant_lane,
         intel_forgets_its_subgroup_size,
         naga_is_suspected_when_both_drivers_are_wrong_alike,
         naga_misplaces_an_aligned_struct,
@@ -144,6 +145,18 @@ fn swiftshader_gets_an_unmasked_shift() -> Skippable {
         expect_verdict(&case("live-bugs/shift_wide_var.wgsl"), &[], "mismatch")["suspect"],
         "naga 31 or SwiftShader"
     );
+    Ok(())
+}
+
+fn swiftshader_clamps_a_constant_lane() -> Skippable {
+    need(&ALL)?;
+    let finished = finish(run_command(&ALL).arg("--json"), &case("live-bugs/clamp_constant_lane.wgsl"));
+    // SwiftShader tells no version.
+    if finished.code == 0 {
+        return Err("the bug is known in Chromium 156's SwiftShader".into());
+    }
+    let result = check_verdict(finished, "mismatch");
+    assert_eq!([0, 2].map(|at| words(&result["targets"][at], "output")[0]), [0x05010101, 0x7f010101]);
     Ok(())
 }
 
