@@ -14,6 +14,7 @@ const WITH_REF: [&str; 3] = ["ref", O0, O2];
 
 pub fn tests() -> Vec<Trial> {
     let named = trials![
+        emu_is_suggested_only_where_there_is_one,
         legal_differences_are_no_mismatch,
         floats_land_inside_the_interval,
         hip_c_goes_through_clang_where_hiprtc_lacks_the_architecture,
@@ -52,6 +53,13 @@ fn hip(directives: &str, body: &str) -> String {
         "// kerf: language hip\n// kerf: buffer out u32 = 1 2 3 4\n{directives}
 __global__ void k(volatile unsigned* out) {{ {body} }}"
     )
+}
+
+fn emu_is_suggested_only_where_there_is_one() -> Skippable {
+    need(&[O2])?;
+    let printed = finish(&mut run_command(&["hip:gfx1100", "hip:gfx942"]), &hip("", "out[0] = 7;")).stdout;
+    assert_contains(printed, "`hip:gfx942,emu` runs its code");
+    Ok(())
 }
 
 fn legal_differences_are_no_mismatch() -> Skippable {

@@ -28,7 +28,7 @@ use loader::Loaded;
 use memory::Memory;
 use schedule::Observer;
 
-pub const ARCHITECTURES: [&str; 3] = ["gfx90a", "gfx942", "gfx950"];
+pub const ARCHITECTURES: [&str; 3] = kerf_model::EMULATED_AMDGPUS;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

@@ -30,7 +30,7 @@ pub use outcome::{
 pub use scalar::Scalar;
 pub use signature::{Encoding, Evidence, Exports, ModuleVariable, Parameter, Passing, Shape, Signature};
 pub use target::{TargetError, TargetKind, TargetOptions, TargetSpec};
-pub use target_list::{TargetInfo, default_targets, version_numbers};
+pub use target_list::{EMULATED_AMDGPUS, TargetInfo, default_targets, version_numbers};
 pub use texture::{Dimension, TexelFormat, Texture, TextureAccess, TextureType};
 pub use types::{Leaf, Member, Type};
 pub use words::{counted, gist, plural_ending};

@@ -3,6 +3,9 @@
 use crate::{Language, TargetKind, TargetSpec};
 use serde::{Deserialize, Serialize};
 
+/// Those for which `hip` targets take `emu`.
+pub const EMULATED_AMDGPUS: [&str; 3] = ["gfx90a", "gfx942", "gfx950"];
+
 /// The numbers in a version, for ordering and matching.
 pub fn version_numbers(version: &str) -> Vec<u64> {
     version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()

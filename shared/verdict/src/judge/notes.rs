@@ -4,7 +4,7 @@ use super::{Judge, join};
 use crate::compare::Excuse;
 use crate::evidence::Evidence;
 use crate::{Standing, Trial, Verdict};
-use kerf_model::{Cause, Doubt, Language, PTX_EMULATOR, Pass, Stage, Status, TargetKind};
+use kerf_model::{Cause, Doubt, EMULATED_AMDGPUS, Language, PTX_EMULATOR, Pass, Stage, Status, TargetKind};
 
 const UNCHECKED_BY_LLI: &str = "ref found no undefined behaviour, but does not check what the IR promises of \
     pointers and functions, such as `noalias`, `readonly`, `memory(...)` and TBAA";
@@ -41,8 +41,10 @@ impl Judge<'_> {
     }
 
     fn way_to_a_comparison(&self, verdict: Verdict) -> Option<String> {
-        let has_emulator = |trial: &&Trial| {
-            trial.outcome.status == Status::Compiled && matches!(trial.target.kind, TargetKind::Cuda | TargetKind::Hip)
+        let has_emulator = |Trial { target, outcome, .. }: &&Trial| {
+            let is_emulated = |named: &String| EMULATED_AMDGPUS.iter().any(|known| named.starts_with(known));
+            outcome.status == Status::Compiled
+                && (target.kind == TargetKind::Cuda || target.device.iter().any(is_emulated))
         };
         let is_one_thread = |pass: &Pass| pass.launch.as_ref().is_some_and(|launch| launch.workgroup_size == [1; 3]);
         match verdict {
