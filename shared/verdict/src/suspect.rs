@@ -50,14 +50,14 @@ impl<'a> Suspects<'a> {
     /// Whether the witness shows that `tool` is not why the trial went wrong.
     fn clears(&self, witness: usize, trial: usize, tool: &str) -> bool {
         let [theirs, own] = [witness, trial].map(|it| &self.trials[it]);
-        let step = |it: &'a Trial| it.outcome.route.steps.iter().find(|step| step.tool == tool);
-        let code = |it: &'a Trial| (&it.outcome.route.compiler, step(it));
-        let output = |it: &'a Trial| step(it).and_then(|step| step.output.as_ref());
+        let steps = |it: &'a Trial| it.outcome.route.steps.iter().filter(|step| step.tool == tool);
+        let code = |it: &'a Trial| (&it.outcome.route.compiler, steps(it).next());
+        let outputs = |it: &'a Trial| steps(it).filter_map(|step| step.output.as_ref());
         match tool {
             _ if !theirs.passes_through(tool) => false,
             AMDGPU_EMULATOR | PTX_EMULATOR => self.are_builds_of_one(witness, trial),
             // A translator has one reader, and a writer for each language.
-            _ if !self.is_compiler_of(trial, tool) => output(own).is_none() || output(own) == output(theirs),
+            _ if !self.is_compiler_of(trial, tool) => outputs(own).all(|own| outputs(theirs).any(|it| it == own)),
             // An emulator speaks only for the very code that it ran, and PTX has not been through ptxas.
             _ if theirs.target.options.emulated || own.target.options.emulated => code(theirs) == code(own),
             _ => !self.are_builds_of_one(witness, trial),

@@ -107,6 +107,11 @@ fn a_translator_is_cleared_only_by_the_language_that_it_wrote() {
     mismatch(ran(A, WRONG), through("opencl:c", RIGHT, None), "naga or a");
     mismatch(ran(A, WRONG), through("metal:m", RIGHT, Some("msl")), "naga or a");
     mismatch(ran(A, RIGHT), through("opencl:c", WRONG, None), "c");
+    let imported = |mut trial: Trial| {
+        trial.outcome.route.steps.insert(0, through(A, RIGHT, Some("wgsl")).outcome.route.steps[0].clone());
+        trial
+    };
+    mismatch(imported(through("metal:m", WRONG, Some("msl"))), imported(through("opencl:c", RIGHT, None)), "naga or m");
 }
 
 #[test]
