@@ -87,7 +87,7 @@ pub fn edits(module: &str, which: usize) -> Vec<Edit> {
         let (_, instruction) = definition(line)?;
         let operands = match instruction.split(' ').next()? {
             "select" => instruction.split_once(',')?.1,
-            "getelementptr" if which == 0 => &instruction[instruction.find(", ptr")?..],
+            "getelementptr" => instruction.split_once(", ptr")?.1.split(',').next()?,
             _ => Some(instruction).filter(|it| is_arithmetic(it))?,
         };
         let operand = pieces(operands).filter(|piece| piece.starts_with('%')).nth(which)?;
@@ -150,6 +150,13 @@ mod tests {
         let first = tidy(crate::edit::apply(&module, &edits(&module, 0)[..1]));
         assert_eq!(first.unwrap(), function("  %b2 = add i32 %a, 1\n  ret i32 %b2"));
         assert_eq!(tidy(crate::edit::apply(&module, &edits(&module, 0))).unwrap(), function("  ret i32 %a"));
+    }
+
+    #[test]
+    fn only_its_base_stands_for_an_address() {
+        let line = |base: &str| format!("  %a = getelementptr i32, ptr addrspace(3) {base}, i32 %i\n");
+        assert_eq!(crate::edit::apply(&line("%p"), &edits(&line("%p"), 0)), "  %a = %p\n");
+        assert!(edits(&line("@lds"), 0).is_empty() && edits(&line("%p"), 1).is_empty());
     }
 
     #[test]
