@@ -21,7 +21,7 @@ pub struct Arguments {
     pub(super) cases: Vec<PathBuf>,
     /// Where to run, such as ref or vulkan:lavapipe [default: the case's targets, else ref and every device]
     #[arg(short, long = "target", value_name = "TARGET")]
-    targets: Vec<TargetSpec>,
+    pub(super) targets: Vec<TargetSpec>,
     #[command(flatten)]
     case_options: CaseOptions,
     /// Print one JSON object a line, one for each case

@@ -48,7 +48,8 @@ async fn run_cases(arguments: &Arguments, rows: &mut Vec<Row>) -> Result<()> {
         let started = Instant::now();
         let (case, cells, details) = match pools.examine(path, arguments).await? {
             Ok(examined) => {
-                let cells = suite::grade(&examined.plan, &examined.examination, examined.pool).await;
+                let cells =
+                    suite::grade(&examined.plan, &examined.examination, &arguments.targets, examined.pool).await;
                 let details = progress.suspend(|| show(&examined, &cells, arguments))?;
                 (examined.file.name, cells, details)
             }

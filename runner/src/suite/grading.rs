@@ -7,7 +7,7 @@ use super::matching::Identity;
 use super::{Cell, Grade};
 use crate::pool::Pool;
 use kerf_case::{ExpectedFailure, Failure, Plan};
-use kerf_model::{Status, TargetKind, gist};
+use kerf_model::{Status, TargetKind, TargetSpec};
 use kerf_verdict::{Examination, Report, Selection, Standing, TargetReport, Trial, Verdict};
 
 /// One target of the case.
@@ -21,7 +21,13 @@ struct Entrant<'a> {
     own_grade: Option<(Grade, String)>,
 }
 
-pub async fn grade(plan: &Plan, Examination { report, trials }: &Examination, pool: &Pool) -> Vec<Cell> {
+/// `given` are the command line's targets.
+pub async fn grade(
+    plan: &Plan,
+    Examination { report, trials }: &Examination,
+    given: &[TargetSpec],
+    pool: &Pool,
+) -> Vec<Cell> {
     let mut entrants = Vec::new();
     for (trial, result) in trials.iter().zip(&report.targets) {
         let identity = Identity::of(trial, pool).await;
@@ -39,18 +45,14 @@ pub async fn grade(plan: &Plan, Examination { report, trials }: &Examination, po
             entrant.own_grade.clone().unwrap_or_else(|| entrant.grade_among(plan, rest, report, is_excused));
         Cell { target: Some(entrant.name.clone()), grade, reason }
     };
+    // kerf adds a `ref` for each target's subgroup size, and the first speaks for all that have nothing to report.
+    let is_added = |Trial { target, .. }: &Trial| {
+        let is_named = given.contains(target) || plan.targets.contains(target);
+        target.kind == TargetKind::Ref && target.options.subgroup.is_some() && !is_named
+    };
     let graded = entrants.iter().map(|entrant| (entrant.trial, cell(entrant)));
-    let shown = graded.filter(|(trial, cell)| cell.grade != Grade::Pass || !is_further_judge(trial, trials));
+    let shown = graded.filter(|(trial, cell)| cell.grade.exit_code() != 0 || !is_added(trial));
     shown.map(|(_, cell)| cell).chain(fault).collect()
-}
-
-/// `ref` once more, at another target's subgroup size.
-fn is_further_judge(trial: &Trial, all: &[Trial]) -> bool {
-    let has_its_size =
-        |other: &Trial| !other.is_reference() && other.outcome.subgroup_sizes == trial.outcome.subgroup_sizes;
-    trial.is_reference()
-        && all.iter().find(|it| it.is_reference()).is_some_and(|first| first.target != trial.target)
-        && all.iter().any(has_its_size)
 }
 
 /// `None` where the first verdict is already about just the rest.
@@ -111,8 +113,8 @@ impl Entrant<'_> {
     }
 
     fn grade_alone(&self, plan: &Plan, report: &Report) -> Option<(Grade, String)> {
-        let TargetReport { status, standing, message, .. } = self.result;
-        let why = || message.as_deref().map_or(status.name(), gist).to_owned();
+        let TargetReport { status, standing, .. } = self.result;
+        let why = || self.trial.outcome.headline().unwrap_or(status.name()).to_owned();
         let expected = |failure| {
             let line = self.lines.iter().find(|line| line.allows(failure))?;
             let reason = line.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
@@ -137,8 +139,8 @@ impl Entrant<'_> {
     }
 
     fn failed(&self, bug: Failure, plan: &Plan, report: &Report) -> (Grade, String) {
-        let mut reason = match (&self.result.message, self.result.overruns.first()) {
-            (Some(message), _) => gist(message).to_owned(),
+        let mut reason = match (self.trial.outcome.headline(), self.result.overruns.first()) {
+            (Some(headline), _) => headline.to_owned(),
             (_, Some(overrun)) => format!("wrote {overrun}"),
             _ if report.verdict == Verdict::Mismatch => report.reason.clone(),
             _ => "it gave a wrong value".into(),

@@ -224,7 +224,9 @@ fn a_reason_has_the_cause_and_a_line_that_missed() -> Skippable {
 
 fn ref_has_one_column_for_all_subgroup_sizes() -> Skippable {
     need(&ALL)?;
-    check(&ALL, 0, &[(kernel("", "out[0] = subgroupAdd(7u);"), "pass pass pass")]);
+    let sum = || kernel("", "out[0] = subgroupAdd(7u);");
+    check(&ALL, 0, &[(sum(), "pass pass pass")]);
+    check(&["ref", "ref,subgroup=4", SWIFTSHADER], 0, &[(sum(), "pass pass pass")]);
     Ok(())
 }
 

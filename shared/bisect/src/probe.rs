@@ -101,8 +101,7 @@ impl<'a, H: Host> Prober<'a, H> {
         let place = trials.iter().position(|trial| trial.target == *target).expect("it was among the targets");
         let (outcome, standing) = (trials.swap_remove(place).outcome, report.targets[place].standing);
         let sought = self.fault.as_ref().map(|fault| &fault.trial.outcome);
-        let first_line = outcome.message.as_deref().and_then(|message| message.lines().next());
-        let why = first_line.unwrap_or(&report.reason);
+        let why = outcome.headline().unwrap_or(&report.reason);
         let is_judge = self.judges.iter().any(|judge| judge.target == *target);
         let (state, remark) = match (sought, outcome.status) {
             _ if is_judge => (State::Good, Some("it is the judge".into())),

@@ -220,6 +220,12 @@ pub enum Cause {
 }
 
 impl Outcome {
+    /// Its message in a line: the cause of a compiler's refusal, or the first of kerf's own words.
+    pub fn headline(&self) -> Option<&str> {
+        let message = self.message.as_deref()?;
+        if self.status == Status::CompileError { Some(crate::gist(message)) } else { message.lines().next() }
+    }
+
     pub fn ran(route: Route, buffers: Vec<Contents>) -> Self {
         Self {
             status: Status::Ran,
