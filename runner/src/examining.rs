@@ -29,26 +29,16 @@ pub async fn examine(
     depth: Depth,
 ) -> Result<(Plan, Examination), Diagnostic> {
     let start = Instant::now();
-    // A compiler may die on a kernel that kerf cannot run.
-    let (plan, error) = match file.read(options).and_then(|case| case.plan(file)) {
-        Ok(plan) => (plan, None),
-        Err(error) => match error.remainder.as_deref() {
-            Some(remainder) => (Plan { repeat: 1, ..remainder.clone() }, Some(error)),
-            None => return Err(error.diagnostic),
-        },
-    };
-    let mut selection = select(targets, &plan, pool).await?;
-    let is_reference = |target: &TargetSpec| target.kind == TargetKind::Ref;
-    let mut examination = if let Some(error) = &error {
-        let first = kerf_verdict::examine_remainder(error, &selection, pool).await;
-        selection.targets.retain(|target| !is_reference(target));
-        first.ok_or(error.diagnostic.clone())?
-    } else {
-        if depth == Depth::Issue && plan.job.language.has_reference() && !selection.targets.iter().any(is_reference) {
+    let select = async |plan: &Plan| {
+        let mut selection = select(targets, plan, pool).await?;
+        let lacks_reference = selection.targets.iter().all(|target| target.kind != TargetKind::Ref);
+        if depth == Depth::Issue && lacks_reference && plan.job.language.has_reference() {
             selection.targets.insert(0, TargetSpec::reference());
         }
-        kerf_verdict::examine(&plan, &selection, pool).await
+        Ok(selection)
     };
+    let planned = file.read(options).and_then(|case| case.plan(file));
+    let (plan, selection, mut examination) = kerf_verdict::examine_case(planned, select, pool).await?;
     match depth {
         Depth::Verdict => explain_trust(&mut examination.report, pool.trust == Trust::Withheld && targets.is_empty()),
         Depth::Issue => {
@@ -56,9 +46,7 @@ pub async fn examine(
             examination = kerf_report::measure_rate(&plan, &selection, examination, pool, seconds).await;
         }
     }
-    if error.is_none() {
-        kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
-    }
+    kerf_verdict::add_lineages(&plan, &mut examination, pool).await;
     Ok((plan, examination))
 }
 

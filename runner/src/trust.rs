@@ -23,12 +23,15 @@ pub enum Trust {
     Withheld,
 }
 
+pub fn what_is_withheld(language: Language) -> &'static str {
+    if language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF }
+}
+
 impl Trust {
     /// Why the target must not run a kernel in that language.
     pub fn objection(self, target: &TargetSpec, language: Language) -> Option<&'static str> {
-        let why = if language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
         let is_interpreter = target.kind == TargetKind::Ref && target.runner.is_none() && language != Language::Llvm;
-        (self == Self::Withheld && !is_interpreter).then_some(why)
+        (self == Self::Withheld && !is_interpreter).then_some(what_is_withheld(language))
     }
 
     /// For a target that the case names. One from the command line is the user's own.

@@ -177,29 +177,14 @@ impl Coordinator {
     async fn examine_to_end(&self, source: &Source, chosen: Option<Vec<TargetSpec>>) -> Work {
         self.last.take();
         self.connect().await;
-        let keep = |plan, examination: Examination| {
+        let result = async {
+            let planned = glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles));
+            let select = async move |plan: &Plan| self.select(chosen, plan).await;
+            let (plan, _, mut examination) = kerf_verdict::examine_case(planned, select, self).await?;
+            kerf_verdict::add_lineages(&plan, &mut examination, self).await;
             let report = Box::new(examination.report.clone());
             self.last.replace(Some(Rc::new(Findings::new(source.clone(), plan, examination))));
-            report
-        };
-        let result = async {
-            match glsl::read(source, &self.naga).await.and_then(|case| case.plan(&NoFiles)) {
-                Ok(plan) => {
-                    let mut examination = kerf_verdict::examine(&plan, &self.select(chosen, &plan).await?, self).await;
-                    kerf_verdict::add_lineages(&plan, &mut examination, self).await;
-                    Ok(keep(plan, examination))
-                }
-                Err(error) => {
-                    let examination = match error.remainder.as_deref() {
-                        Some(plan) => {
-                            kerf_verdict::examine_remainder(&error, &self.select(chosen, plan).await?, self).await
-                        }
-                        None => None,
-                    };
-                    let found = error.remainder.zip(examination).ok_or(error.diagnostic);
-                    found.map(|(plan, examination)| keep(Plan { repeat: 1, ..*plan }, examination))
-                }
-            }
+            Ok(report)
         };
         let result = result.await;
         self.connect().await;

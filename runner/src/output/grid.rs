@@ -37,7 +37,7 @@ pub fn write(out: &mut impl Write, rows: &[Row]) -> Result<()> {
     let tally = Vec::from_iter(grades.iter().map(|(grade, cells)| format!("{} {}", cells.len(), grade.name())));
     let (style, result) = match crate::exit::gravest(rows.iter().map(Row::exit_code)) {
         0 => (GOOD.bold(), "passed"),
-        3 => (UNSURE.bold(), "is inconclusive"),
+        crate::exit::INCONCLUSIVE => (UNSURE.bold(), "is inconclusive"),
         _ => (BAD, "failed"),
     };
     writeln!(out, "{style}The suite {result}{style:#}: {}", tally.join(", "))

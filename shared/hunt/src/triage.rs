@@ -10,11 +10,9 @@ use crate::{Group, Host, Hunt, Likeness};
 use kerf_case::NoFiles;
 use kerf_generate::is_distinctive;
 use kerf_model::Status;
-use kerf_reduce::{Signature, Tools};
+use kerf_reduce::{Signature, Tools, Wait};
 use kerf_verdict::{Report, Verdict, examine};
 use std::collections::BTreeSet;
-
-const PAUSE_SECONDS: f64 = 1.0;
 
 /// What a kernel did, as the group that it would found if it could not be reduced.
 pub type Sighting = Group;
@@ -107,7 +105,7 @@ impl<H: Host> Hunt<'_, H> {
 
     /// Waits for targets that are lost, so that every kernel gets every target.
     pub(crate) async fn sight(&self, ground: &Ground, case: String) -> Result<Sighting, String> {
-        let (language, start) = (ground.language, self.host.tools().seconds());
+        let (language, mut wait) = (ground.language, Wait::up_to(self.limits.wait_seconds as f64));
         let plan = match self.timed(|times| &mut times.checking, || read(&case, language)?.plan(&NoFiles)) {
             Ok(plan) => plan,
             Err(error) => return Ok(Group::invalid(language, error.diagnostic.with_line(&case), case)),
@@ -121,13 +119,14 @@ impl<H: Host> Hunt<'_, H> {
                 return Ok(Group { reason: reason(report), ..Group::of(report, likeness, case, Vec::new()) });
             };
             let loss = format!("{} is lost ({})", lost.id, lost.message.as_deref().unwrap_or_default());
-            let most = self.limits.wait_seconds;
-            if self.host.tools().seconds() >= start + most as f64 {
-                return Err(format!("{loss}, and has not come back within {most} s"));
-            } else if self.loss.replace(Some(loss.clone())).is_none() {
-                self.host.tools().tell(&format!("{loss}; waiting up to {most} s for it"));
-            }
-            self.host.tools().pause(PAUSE_SECONDS).await;
+            // Every kernel under way waits, and one says so.
+            let (tools, is_news) = (self.host.tools(), self.loss.replace(Some(loss.clone())).is_none());
+            let tell = |notice: String| {
+                if is_news {
+                    tools.tell(&notice);
+                }
+            };
+            wait.after_loss(&loss, tools, tell).await?;
         }
     }
 }

@@ -24,6 +24,7 @@ mod spread;
 mod start;
 mod tokens;
 mod translation;
+mod wait;
 mod wgsl;
 
 pub use edit::count_tokens;
@@ -31,6 +32,7 @@ pub use host::{Host, Tools};
 pub use input::{Input, Refusal};
 pub use signature::{Culprit, Failure, Signature};
 pub use start::reduce;
+pub use wait::Wait;
 
 use kerf_verdict::Report;
 use serde::{Deserialize, Serialize};

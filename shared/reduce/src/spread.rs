@@ -4,7 +4,7 @@
 //! sees a lost answer, which it would take for a candidate that has lost the finding.
 
 use crate::signature::{Signature, differences};
-use crate::{Host, Progress, Tools};
+use crate::{Host, Progress, Tools, Wait};
 use futures::channel::oneshot;
 use kerf_case::Plan;
 use kerf_model::{Answer, Job, Language, Outcome, Status, TargetKind, TargetSpec};
@@ -12,8 +12,6 @@ use kerf_verdict::{Bench, Selection, Trial, examine};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-/// Between two rounds over devices that are all lost.
-const PAUSE_SECONDS: f64 = 1.0;
 /// How long a lost device is passed over while an equal one works.
 const REST_SECONDS: f64 = 2.0;
 
@@ -161,7 +159,7 @@ fn are_equal(a: &Trial, b: &Trial) -> bool {
 
 impl<H: Host> Bench for Spread<'_, H> {
     async fn run(&self, target: &TargetSpec, job: &Job, fresh: bool) -> Answer {
-        let mut waiting_since = None;
+        let mut wait = Wait::up_to(self.wait_seconds);
         loop {
             let (devices, mut cause) = (self.in_order(target), String::new());
             for device in &devices {
@@ -174,17 +172,10 @@ impl<H: Host> Bench for Spread<'_, H> {
                     self.tell(format!("{cause}; going on with {other}"));
                 }
             }
-            let (now, most) = (self.host.tools().seconds(), self.wait_seconds);
-            if now >= waiting_since.unwrap_or(now) + most {
-                let why = format!("{cause}, and has not come back within {most} s");
+            if let Err(why) = wait.after_loss(&cause, self.host.tools(), |notice| self.tell(notice)).await {
                 self.give_up.take().into_iter().for_each(|give_up| drop(give_up.send(why.clone())));
                 return std::future::pending().await;
             }
-            if waiting_since.is_none() {
-                self.tell(format!("{cause}; waiting up to {most} s for it"));
-                waiting_since = Some(now);
-            }
-            self.host.tools().pause(PAUSE_SECONDS).await;
         }
     }
 }

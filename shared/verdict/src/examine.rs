@@ -3,7 +3,7 @@
 use crate::{Repeats, Report, Standing, Trial, Verdict, judge, sizes};
 use futures::future::join_all;
 use kerf_case::{CaseError, Fault, Plan};
-use kerf_model::{Answer, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
+use kerf_model::{Answer, Diagnostic, Job, Outcome, Route, Stage, Status, TargetKind, TargetSpec};
 
 /// Whatever can run a job on a target.
 pub trait Bench {
@@ -79,6 +79,27 @@ pub async fn examine(plan: &Plan, selection: &Selection, bench: &impl Bench) -> 
     }
     let examination = Examination::of(plan, trials);
     if is_repeated { repeat(plan, examination, bench).await } else { confirm(plan, examination, &warm, bench).await }
+}
+
+/// [`examine`], or for a case that has no plan [`examine_remainder`]. It also gives what ran, and where.
+pub async fn examine_case(
+    planned: Result<Plan, CaseError>,
+    select: impl AsyncFnOnce(&Plan) -> Result<Selection, Diagnostic>,
+    bench: &impl Bench,
+) -> Result<(Plan, Selection, Examination), Diagnostic> {
+    let error = match planned {
+        Ok(plan) => {
+            let selection = select(&plan).await?;
+            let examination = examine(&plan, &selection, bench).await;
+            return Ok((plan, selection, examination));
+        }
+        Err(error) => error,
+    };
+    let Some(remainder) = error.remainder.as_deref() else { return Err(error.diagnostic) };
+    let (plan, mut selection) = (Plan { repeat: 1, ..remainder.clone() }, select(remainder).await?);
+    let examination = examine_remainder(&error, &selection, bench).await.ok_or(error.diagnostic)?;
+    selection.targets.retain(|target| target.kind != TargetKind::Ref);
+    Ok((plan, selection, examination))
 }
 
 /// The report on a kernel that kerf cannot run, where there is more to say than the error: no target

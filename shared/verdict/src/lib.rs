@@ -19,7 +19,7 @@ mod suspect;
 mod trial;
 
 pub use evidence::{Difference, differences};
-pub use examine::{Again, Bench, Examination, Selection, examine, examine_remainder};
+pub use examine::{Again, Bench, Examination, Selection, examine, examine_case, examine_remainder};
 pub use image::{Image, images};
 pub use judge::judge;
 pub use lineage::add_lineages;

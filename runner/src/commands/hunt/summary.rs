@@ -2,6 +2,7 @@
 
 use crate::hunt_folder::Folder;
 use crate::output::inert;
+use crate::output::json::VERSION;
 use anyhow::Result;
 use kerf_hunt::{Group, State};
 use serde_json::{Value, json};
@@ -24,7 +25,7 @@ fn to_json(state: &State, folder: &Folder, is_finished: bool) -> Value {
     };
     let unfinished = state.unfinished().map(|(kernel, it)| folder.unfinished(kernel, it).display().to_string());
     json!({
-        "version": 1, "seed": state.seed, "targets": state.targets, "finished": is_finished,
+        "version": VERSION, "seed": state.seed, "targets": state.targets, "finished": is_finished,
         "kernels": state.kernels(), "verdicts": state.verdicts, "seconds": state.seconds, "own_seconds": state.times,
         "groups": Vec::from_iter(state.groups.iter().map(group)), "unfinished": Vec::from_iter(unfinished),
     })

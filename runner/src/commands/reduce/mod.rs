@@ -7,6 +7,7 @@ use crate::case_file::{CaseFile, CaseOptions};
 use crate::examining::Malformed;
 use crate::exit;
 use crate::llvm_reduce;
+use crate::output::json::VERSION;
 use crate::output::{diagnostic, terminal};
 use crate::pool::Pool;
 use crate::selection::select;
@@ -132,7 +133,7 @@ fn refuse(name: &str, arguments: &Arguments, refusal: &Refusal) -> Result<u8> {
         writeln!(
             stdout,
             "{}",
-            json!({"version": 1, "case": name, "verdict": verdict, "reason": reason, "error": error})
+            json!({"version": VERSION, "case": name, "verdict": verdict, "reason": reason, "error": error})
         )?;
     }
     diagnostic::print_error(&format!("{name}: {refusal}"));
@@ -149,7 +150,7 @@ fn write_result(name: &str, arguments: &Arguments, host: &Terminal, reduction: O
     let wgsl_output = wgsl_output.map(|path| path.display().to_string());
     if arguments.json {
         let result = json!({
-            "version": 1, "case": name, "output": output, "finished": reduction.is_some(),
+            "version": VERSION, "case": name, "output": output, "finished": reduction.is_some(),
             "verdict": report.map(|it| it.verdict), "suspect": report.and_then(|it| it.suspect.as_ref()),
             "first_tokens": progress.first_tokens, "tokens": progress.tokens,
             "candidates": progress.candidates, "target_runs": progress.target_runs,

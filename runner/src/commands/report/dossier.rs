@@ -6,10 +6,10 @@ use crate::commands::bisect;
 use crate::examining::{Depth, Malformed, examine};
 use crate::pool::Pool;
 use crate::sharing;
-use crate::trust::{NOT_EVEN_REF, ONLY_REF, Trust};
+use crate::trust::{Trust, what_is_withheld};
 use kerf_bisect::Bisection;
 use kerf_case::Plan;
-use kerf_model::{Language, TargetSpec};
+use kerf_model::TargetSpec;
 use kerf_report::{Finding, Reproducer};
 use kerf_verdict::{Examination, Verdict};
 use std::time::Duration;
@@ -69,8 +69,7 @@ impl Dossier {
                 vec![format!("The issue lacks a link, and the case's files and options: {}.", error.diagnostic)]
             }
         });
-        let withheld = if plan.job.language == Language::Llvm { NOT_EVEN_REF } else { ONLY_REF };
-        notes.extend((pool.trust == Trust::Withheld).then(|| withheld.into()));
+        notes.extend((pool.trust == Trust::Withheld).then(|| what_is_withheld(plan.job.language).into()));
         Ok(Self {
             notes,
             case: file.source.clone(),
