@@ -14,7 +14,7 @@ use kerf_case::{NoFiles, Plan};
 use kerf_client::{Client, Failure, News, Welcome};
 use kerf_model::{Answer, Diagnostic, Job, Language, Listing, Outcome, Status, TargetInfo, TargetKind, TargetSpec};
 use kerf_translate::NAGA;
-use kerf_verdict::{Bench, Examination, Selection};
+use kerf_verdict::{Bench, Selection};
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;

@@ -161,7 +161,7 @@ impl Selection {
                 return Err(format!("takes {wanted} values for each element, not {values} in all"));
             }
             _ if values != wanted => {
-                return Err(format!("takes {}, not {values}", kerf_model::counted(wanted as u64, "value")));
+                return Err(format!("takes {}, not {values}", kerf_model::counted(wanted, "value")));
             }
             _ => {}
         }

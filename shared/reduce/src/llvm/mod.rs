@@ -75,7 +75,8 @@ pub fn normalize(module: &str, keep: &[String]) -> Result<(String, Vec<String>),
 
 /// Tells whether anything was gained.
 async fn cut_arithmetic(search: &mut Search<'_, impl Host>) -> bool {
-    let passes: [(_, fn(&str) -> Vec<Edit>); 4] = [
+    type FindEdits = fn(&str) -> Vec<Edit>;
+    let passes: [(_, FindEdits); 4] = [
         ("removing stores", bypass::store_edits),
         ("bypassing arithmetic", |module| bypass::edits(module, 0)),
         ("merging equal instructions", bypass::twin_edits),
