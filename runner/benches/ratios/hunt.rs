@@ -9,13 +9,14 @@ const SECONDS: &str = "90";
 pub fn bench() {
     share(&["-t", "vulkan:lavapipe", "-t", "vulkan:swiftshader"]);
     share(&["-t", "hip:gfx950,O0,emu"]);
+    share(&["-t", "hip:gfx950,O0,emu", "--language", "llvm"]);
 }
 
-fn share(targets: &[&str]) {
-    println!("  {}", targets.join(" "));
+fn share(options: &[&str]) {
+    println!("  {}", options.join(" "));
     let folder = tempfile::tempdir().unwrap();
     let mut hunt = Command::new(env!("CARGO_BIN_EXE_kerf"));
-    hunt.args(["hunt", "--seed", "1", "--jobs", "1", "--json"]).args(targets);
+    hunt.args(["hunt", "--seed", "1", "--jobs", "1", "--json"]).args(options);
     // A driver's cache must not stand in for its compiler.
     hunt.args(["--seconds", SECONDS, "-o"]).arg(folder.path()).env("MESA_SHADER_CACHE_DISABLE", "true");
     let Ok(result) = serde_json::from_slice::<Value>(&hunt.stderr(Stdio::null()).output().unwrap().stdout) else {
