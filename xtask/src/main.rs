@@ -3,6 +3,7 @@
 mod dist;
 mod folders;
 mod gpu_check;
+mod node;
 mod packages;
 mod page;
 mod toolchains;
@@ -73,13 +74,22 @@ fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
     Ok(cmd!(shell, "cargo run --locked --bin kerf -- serve {arguments...}").run()?)
 }
 
+/// There, a tool that cannot be had is an error. Elsewhere its tests are skipped.
+fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some()
+}
+
 fn test(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
     packages::install_lab(shell)?;
     toolchains::install_all(shell)?;
     cmd!(shell, "cargo test --locked").run()?;
     page::build(shell)?;
-    Ok(cmd!(shell, "npm test").run()?)
+    match node::path_for_playwright(shell) {
+        Err(error) if !is_in_ci() => eprintln!("skipped: every test of the page, since {error:#}"),
+        path => cmd!(shell, "npm test").env("PATH", path?).run()?,
+    }
+    Ok(())
 }
 
 fn lint(shell: &Shell) -> Result<()> {
@@ -106,7 +116,8 @@ fn bench(shell: &Shell, names: &[String]) -> Result<()> {
     if !names.is_empty() && page.is_empty() {
         return Ok(());
     }
+    let path = node::path_for_playwright(shell)?;
     page::build(shell)?;
-    cmd!(shell, "node app/bench/reference.js").run()?;
-    Ok(cmd!(shell, "node app/bench/explorer.js").run()?)
+    cmd!(shell, "node app/bench/reference.js").env("PATH", &path).run()?;
+    Ok(cmd!(shell, "node app/bench/explorer.js").env("PATH", &path).run()?)
 }

@@ -96,10 +96,10 @@ pub fn install_named(shell: &Shell, names: &[String]) -> Result<()> {
     })
 }
 
-/// The tests of one that cannot be had are skipped. In CI that is allowed only for Debian unstable, which moves.
+/// Even CI may go without those from Debian unstable, which moves.
 pub fn install_all(shell: &Shell) -> Result<()> {
     for toolchain in &ALL {
-        let is_required = std::env::var_os("CI").is_some() && !matches!(toolchain.source, Source::DebianUnstable(_));
+        let is_required = crate::is_in_ci() && !matches!(toolchain.source, Source::DebianUnstable(_));
         match toolchain.install(shell) {
             Err(error) if !is_required => eprintln!("warning: {} is not installed: {error}", toolchain.name),
             result => result?,
