@@ -141,6 +141,7 @@ test("a runner gives PTX, SASS, AMDGPU and Intel assembly, with their lines and 
   const details = await kerf.details();
   const missing = ["cuda:sm_80", "hip:gfx942", "ocloc:dg2"].find((target) => !details[target]);
   if (missing) return t.skip(`it needs ${missing}`);
+  if (!details["hip:gfx942"].includes("hiprtc")) return t.skip("it needs hiprtc");
   await assertLinked(await kerf.showPane(0, "ptx"), /popc/);
   await (await kerf.showPane(0, "sass")).getByText("POPC").first().waitFor();
   await (await kerf.showPane(0, "intel")).getByText("cbit").first().waitFor();

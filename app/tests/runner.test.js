@@ -70,7 +70,8 @@ test("the browser is named for a variable that it does not zero", async (t) => {
 });
 
 test("a mismatch between the browser and OpenCL is shown with the vendors' logs", async (t) => {
-  for (const target of ["opencl:pocl", "cuda:sm_80", "hip:gfx942", "ocloc:dg2"]) if (lacks(t, target)) return;
+  for (const target of ["opencl:pocl", "cuda:sm_80", "ocloc:dg2"]) if (lacks(t, target)) return;
+  if (lacks(t, "hip:gfx942", "hiprtc")) return;
   if (lacks(t, "webgpu", "Chromium 156")) return;
   await kerf.load(caseText("live-bugs/loop_var_rezero.wgsl"));
   await kerf.choose(["webgpu", "opencl:pocl", "cuda:sm_80", "ocloc:dg2"]);

@@ -111,7 +111,7 @@ fn permuting_module() -> String {
 
 fn llvm_ir_comes_down_to_the_call_that_cannot_be_selected() -> Skippable {
     need_llvm_reduce()?;
-    need(&["hip:gfx942"])?;
+    need_llvm()?;
     let (result, figures) =
         Desk::new("ll", &permuting_module()).result(&["-t", "hip:gfx942,O0", "-t", "hip:gfx1100,O0"]);
     assert!(result.contains("permlane16") && !result.contains("@spare") && !result.contains("load"), "{result}");

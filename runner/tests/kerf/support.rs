@@ -44,8 +44,12 @@ fn detail(target: &str) -> Result<&'static str, String> {
     listed.and_then(|listed| listed["detail"].as_str()).ok_or(format!("{target} is not installed"))
 }
 
+/// clang alone makes `hip` available too, but only for LLVM IR, which is what [`need_llvm`] is for.
 pub fn need(targets: &[&str]) -> Skippable {
-    targets.iter().try_for_each(|target| detail(target).map(drop))
+    targets.iter().try_for_each(|target| {
+        let lacks_hiprtc = !detail(target)?.contains("hiprtc") && target.starts_with("hip");
+        if lacks_hiprtc { Err("hiprtc is not installed".into()) } else { Ok(()) }
+    })
 }
 
 pub fn need_glslang() -> Skippable {

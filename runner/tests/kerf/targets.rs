@@ -9,6 +9,7 @@ pub fn tests() -> Vec<Trial> {
         a_missing_feature_or_limit_is_unsupported,
         groups_with_gaps_immediates_and_unused_buffers_are_bound,
         a_missing_target_says_how_to_get_it,
+        clang_without_hiprtc_says_what_it_reads,
         a_broken_driver_harms_no_other,
         one_device_under_two_names_does_not_confirm_itself,
         an_endless_kernel_is_inconclusive_with_ref_and_a_timeout_without,
@@ -79,6 +80,17 @@ fn a_missing_target_says_how_to_get_it() -> Skippable {
     assert_contains(&finished.stdout, "mesa-vulkan-drivers");
     assert_contains(&finished.stdout, "kerf serve");
     assert_contains(finish(command(&["targets"]).env("KERF_VULKAN_DRIVERS", ""), "").stdout, "chromium-common");
+    Ok(())
+}
+
+fn clang_without_hiprtc_says_what_it_reads() -> Skippable {
+    need_llvm()?;
+    let none = tempfile::tempdir().unwrap();
+    let listed = finish(command(&["targets", "hip:gfx942"]).env("KERF_TOOLCHAINS", none.path()), "").stdout;
+    if listed.contains("hiprtc") {
+        return Err("the system has a hiprtc".into());
+    }
+    assert_contains(listed, "any gfx architecture, from LLVM IR only");
     Ok(())
 }
 

@@ -174,16 +174,16 @@ impl Vendor for Rocm {
     const EMULATOR: Option<&str> = Some(AMDGPU_EMULATOR);
 
     fn devices(&mut self) -> Vec<Device> {
-        let by_hiprtc = self.hiprtc().map(|hiprtc| ("AMD", "hiprtc", hiprtc.version));
+        let by_hiprtc = self.hiprtc().map(|hiprtc| ("AMD", "hiprtc", hiprtc.version, ""));
         // A toolchain that reads only LLVM IR sorts behind the others by this name.
-        let Ok((driver, tool, version)) =
-            by_hiprtc.or_else(|_| self.clang().map(|clang| ("LLVM", "clang", clang.version)))
+        let Ok((driver, tool, version, limit)) =
+            by_hiprtc.or_else(|_| self.clang().map(|clang| ("LLVM", "clang", clang.version, ", from LLVM IR only")))
         else {
             return Vec::new();
         };
         let compiler = Device {
             class: Class::Compiler,
-            name: "any gfx architecture".into(),
+            name: format!("any gfx architecture{limit}"),
             driver: driver.into(),
             tools: format!("{tool} {version}"),
             version,
