@@ -81,6 +81,7 @@ fn is_in_ci() -> bool {
 
 fn test(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::DRIVERS_AND_BROWSER)?;
+    packages::install(shell, packages::CPP)?;
     packages::install_lab(shell)?;
     toolchains::install_all(shell)?;
     cmd!(shell, "cargo test --locked").run()?;

@@ -21,6 +21,9 @@ pub const DRIVERS_AND_BROWSER: &[Package] = &[
     Package { name: "chromium", programs: &["chromium", "chromium-browser", "google-chrome"] },
 ];
 
+/// What the tests build reproducers with.
+pub const CPP: &[Package] = &[Package { name: "g++", programs: &["c++"] }];
+
 /// What the benchmarks run beside kerf.
 pub const PEERS: &[Package] =
     &[Package { name: "oclgrind", programs: &["oclgrind-kernel"] }, Package { name: "cvise", programs: &["cvise"] }];
