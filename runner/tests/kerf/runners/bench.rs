@@ -1,7 +1,7 @@
 //! A user's folder with a `kerf.toml`, and a way to tell what kerf has left behind.
 
 use crate::client::Served;
-use crate::processes::comes_true;
+use crate::processes::{self, comes_true};
 use crate::support::*;
 use serde_json::Value;
 use std::fs;
@@ -110,12 +110,20 @@ impl Bench {
         assert_eq!(self.read("out.wgsl"), UNDISTURBED.replace(SWIFTSHADER, &format!("{SWIFTSHADER}@{runner}")));
     }
 
-    /// The command lines of all that descends from this bench's commands, on the near side or the far.
-    pub fn processes(&self) -> Vec<String> {
+    /// All that descends from this bench's commands, on the near side or the far, with its command line.
+    pub fn processes(&self) -> Vec<(u32, String)> {
         let mark = format!("LD_LIBRARY_PATH={}", self.path("empty").display());
-        let text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).replace('\0', " ");
-        let all = fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
-        all.filter(|it| text(it.join("environ")).contains(&mark)).map(|it| text(it.join("cmdline"))).collect()
+        let text = |id: u32, name: &str| {
+            String::from_utf8_lossy(&fs::read(format!("/proc/{id}/{name}")).unwrap_or_default()).replace('\0', " ")
+        };
+        let own = processes::all().into_iter().filter(|id| text(*id, "environ").contains(&mark));
+        own.map(|id| (id, text(id, "cmdline"))).collect()
+    }
+
+    /// A worker that has computed for a second is past its start, and in a kernel.
+    pub fn has_busy_worker(&self) -> bool {
+        let ticks = |id| processes::status_of(id).map_or(0, |fields| fields[11].parse().unwrap());
+        self.processes().into_iter().any(|(id, words)| words.contains(" worker ") && ticks(id) >= 100)
     }
 
     #[track_caller]

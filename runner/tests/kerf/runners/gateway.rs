@@ -21,7 +21,7 @@ pub fn tests() -> Vec<Trial> {
 fn each_client_has_its_own_way_through_and_it_ends_with_the_client() -> Skippable {
     need(&ALL)?;
     let bench = Bench::new(&by_command("a", &[KERF, "serve", "--stdio"]));
-    let count = |part: &str| bench.processes().iter().filter(|process| process.contains(part)).count();
+    let count = |part: &str| bench.processes().iter().filter(|(_, words)| words.contains(part)).count();
     let (gateway, job) = (bench.serve(&[]), job(&kernel("", "out[0] = 7u;")));
     let mut clients = [gateway.connect(), gateway.connect()];
     assert_eq!(count("--stdio"), 0);

@@ -95,10 +95,11 @@ fn use_the_lab(bench: &Bench, command: impl Fn(&[&str]) -> Command, sessions: im
     bench.assert_nothing_left();
 
     bench.write("endless.wgsl", &kernel("// kerf: timeout 100", ENDLESS));
-    let has_worker = || bench.processes().iter().any(|process| process.contains(" worker "));
-    interrupt(command(&["run", "endless.wgsl", "-t", target]), true, has_worker);
+    interrupt(command(&["run", "endless.wgsl", "-t", target]), true, || bench.has_busy_worker());
     bench.assert_nothing_left();
-    interrupt(command(&["reduce", "endless.wgsl", "-o", "stopped.wgsl", "-t", target]), false, has_worker);
+    interrupt(command(&["reduce", "endless.wgsl", "-o", "stopped.wgsl", "-t", target]), false, || {
+        bench.has_busy_worker()
+    });
     bench.assert_nothing_left();
 }
 
