@@ -117,8 +117,8 @@ fn bench(shell: &Shell, names: &[String]) -> Result<()> {
     if !names.is_empty() && page.is_empty() {
         return Ok(());
     }
-    let path = node::path_for_playwright(shell)?;
     page::build(shell)?;
+    let path = node::path_for_playwright(shell)?;
     cmd!(shell, "node app/bench/reference.js").env("PATH", &path).run()?;
     Ok(cmd!(shell, "node app/bench/explorer.js").env("PATH", &path).run()?)
 }

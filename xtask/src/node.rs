@@ -1,6 +1,6 @@
 //! A Node.js that Playwright runs on. Debian 12's builds the page, but is too old to drive Chromium.
 
-use crate::packages::{self, conda};
+use crate::packages::conda;
 use crate::web_tools::WebTools;
 use anyhow::{Context, Result};
 use std::env;
@@ -11,9 +11,8 @@ use xshell::{Shell, cmd};
 const OLDEST: u32 = 20;
 const FROM_CONDA: u32 = 22;
 
-/// A PATH that has it first.
+/// A PATH that has it first. Building the page has installed the system's.
 pub fn path_for_playwright(shell: &Shell) -> Result<OsString> {
-    packages::install(shell, packages::NODE)?;
     let is_new_enough = |node: &Path| {
         let major = cmd!(shell, "{node} --print 'parseInt(process.versions.node)'").ignore_stderr().read();
         major.is_ok_and(|major| major.parse().is_ok_and(|major: u32| major >= OLDEST))

@@ -32,11 +32,7 @@ impl Traces {
     }
 
     fn processes(&self) -> Vec<u32> {
-        let is_marked = |id: &u32| {
-            let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
-            String::from_utf8_lossy(&environment).contains(self.0.path().to_str().unwrap())
-        };
-        processes::all().into_iter().filter(is_marked).collect()
+        processes::marked(self.0.path().to_str().unwrap())
     }
 
     fn assert_none_left(&self) {

@@ -12,6 +12,16 @@ pub fn all() -> Vec<u32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
+/// A file of `/proc/ID` such as `cmdline`, with spaces between its words.
+pub fn words_of(process: u32, file: &str) -> String {
+    String::from_utf8_lossy(&std::fs::read(format!("/proc/{process}/{file}")).unwrap_or_default()).replace('\0', " ")
+}
+
+/// Those with `mark` in their environment.
+pub fn marked(mark: &str) -> Vec<u32> {
+    all().into_iter().filter(|id| words_of(*id, "environ").contains(mark)).collect()
+}
+
 /// The fields of `/proc/ID/stat` from the state on, unless the process has ended.
 pub fn status_of(process: u32) -> Option<Vec<String>> {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;

@@ -17,7 +17,7 @@ fn wgsl_through_ptx() -> Skippable {
 }
 
 fn wgsl_through_gfx942() -> Skippable {
-    need_version("hip:gfx942", "hiprtc")?;
+    need(&["hip:gfx942"])?;
     check(wgsl, "wgsl", &["ref", "hip:gfx942,O0,emu", "hip:gfx942,O2,emu"])
 }
 

@@ -23,7 +23,7 @@ impl Lab {
     /// Each target is a name, a kind, and its other lines.
     fn new(targets: &[(&str, &str, &str)]) -> Result<Self, String> {
         need(&["cuda:sm_80"])?;
-        need_version("hip:gfx942", "hiprtc")?;
+        need(&["hip:gfx942"])?;
         let folder = tempfile::tempdir().unwrap();
         build_stand_in(&folder.path().join("sim.so"), &[]);
         let entry = |&(name, kind, rest): &(&str, &str, &str)| {

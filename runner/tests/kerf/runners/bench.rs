@@ -113,11 +113,7 @@ impl Bench {
     /// All that descends from this bench's commands, on the near side or the far, with its command line.
     pub fn processes(&self) -> Vec<(u32, String)> {
         let mark = format!("LD_LIBRARY_PATH={}", self.path("empty").display());
-        let text = |id: u32, name: &str| {
-            String::from_utf8_lossy(&fs::read(format!("/proc/{id}/{name}")).unwrap_or_default()).replace('\0', " ")
-        };
-        let own = processes::all().into_iter().filter(|id| text(*id, "environ").contains(&mark));
-        own.map(|id| (id, text(id, "cmdline"))).collect()
+        processes::marked(&mark).into_iter().map(|id| (id, processes::words_of(id, "cmdline"))).collect()
     }
 
     /// A worker that has computed for a second is past its start, and in a kernel.
